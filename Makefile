@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint
+
+demo: $(VENV)/installed
+	$(BIN)/skerry demo
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest
+
+# mypy cannot follow the mapping of folders to packages, so it reads a tree of links laid out like the wheel.
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typed/skerry
+	find build/typed/skerry -maxdepth 1 -type l -delete
+	ln -s "$(CURDIR)"/interfaces/* $(foreach part,selection protocols behaviours agents prosody,"$(CURDIR)/$(part)") build/typed/skerry
+	MYPYPATH=build/typed $(BIN)/mypy -p skerry
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/installed

@@ -1,0 +1,1 @@
+"""Tables, learners, filters, searches, fronts and estimates. Nothing here touches a socket, a clock or a file."""

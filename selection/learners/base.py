@@ -1,0 +1,56 @@
+"""What a learner must provide."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from ..arrays import Floats, Ints, Masks, Split
+from ..table import Table
+
+if TYPE_CHECKING:
+    from ..metrics import Metric
+
+
+class Model(Protocol):
+    """A built-in learner, made from a dense table and splits of its rows, with all shared work done.
+
+    Several threads call it at once. A subset's outputs never depend on its batch or on a cache.
+    """
+
+    # Whether `predict` gives logarithms of unnormalised probabilities, not probabilities.
+    logarithmic: bool
+
+    def __init__(self, table: Table, splits: Sequence[Split]): ...
+
+    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
+        """Outputs and sizes for a C-ordered batch of subsets, which may include the empty one.
+
+        Outputs are C-ordered, subsets x declared classes x the splits' test rows end to end, as float32; for
+        regression, subsets x 1 x test rows as float64. A size is the number of features or, for a tree, its
+        nodes averaged over the splits.
+        """
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What one subset says about the splits' test rows, end to end."""
+
+    predictions: Floats  # The class index or value of each row.
+    evidence: Floats  # Rows x classes, higher for a likelier class; rows x 1 for regression.
+    losses: Floats  # The metric on each split.
+    parts: Floats  # The search score of each test row or, where it has none, of each split.
+    size: float
+
+
+class Scorer(Protocol):
+    """Scores subsets of some columns on fixed splits. Several threads call it at once."""
+
+    def score(self, masks: Masks) -> Floats:
+        """Subsets x 3, float64: search score, the metric as a loss, size. Both are FAILED after a failure."""
+
+    def forecast(self, mask: Masks) -> Forecast: ...
+
+
+# Given the whole table, the columns that masks refer to, splits of the whole table's rows, and the metric.
+# A user's estimator enters a run as one of these.
+ScorerFactory = Callable[[Table, Ints, Sequence[Split], "Metric"], Scorer]

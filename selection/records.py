@@ -1,0 +1,171 @@
+"""The values that a run is made of. All are small and frozen, and travel as JSON.
+
+Search 0 uses all rows; search k > 0 leaves out outer fold k. `features` are columns of the whole table.
+A `subset` is `np.packbits` of one bit per gene of its search's brief. JSON has no NaN or infinity, so every
+float here is finite: a subset on which the learner failed scores FAILED.
+"""
+
+import msgspec
+
+FAILED = 1e300
+
+# A migrant that leaves at the end of epoch e is taken in at the start of epoch e + LAG. The epoch between
+# them lets it travel while both islands work.
+LAG = 2
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Ranking(Record, kw_only=True, tag="ranking"):
+    """A filter's best features on the training rows of one search, best first."""
+
+    search: int
+    filter: str
+    features: tuple[int, ...]
+    scores: tuple[float, ...]
+
+
+class Trial(Record, kw_only=True, tag="trial"):
+    """How one learner did in the race that opens a search."""
+
+    search: int
+    learner: str
+    score: float
+    features: tuple[int, ...]
+    evaluations: int
+
+
+class Brief(Record, kw_only=True):
+    """All that a worker needs, besides the problem, to work on one search."""
+
+    search: int
+    learner: str
+    genes: tuple[tuple[int, ...], ...]  # The features behind each bit. Forced features have no bit.
+    orders: dict[str, tuple[int, ...]]  # For each filter, its best genes, best first.
+    start: tuple[int, ...] = ()  # The genes with which the learner won the race.
+    islands: int
+    epochs: int
+    evaluations: int
+
+
+class Point(Record, kw_only=True, array_like=True):
+    """A scored subset."""
+
+    subset: bytes
+    score: float  # The search score, which the search minimises.
+    loss: float  # The run's metric on the same inner folds.
+    size: float  # The second objective: features, or a tree's nodes.
+
+
+class Island(Record, kw_only=True):
+    """A population after `epoch` epochs. At epoch 0 it is empty, and its first epoch founds it."""
+
+    index: int
+    epoch: int = 0
+    population: bytes = b""  # Subsets, end to end.
+    scores: bytes = b""  # Little-endian float64 score, loss and size of each member.
+    archive: tuple[Point, ...] = ()  # The non-dominated subsets that it has seen, smallest first.
+    emigrants: tuple[bytes, ...] = ()  # Those of its last LAG epochs, oldest first.
+    trace: tuple[tuple[int, float, float], ...] = ()  # Epoch, best score, diversity; at most 65 entries.
+    evaluations: int = 0  # Subsets that the learner really scored for it.
+    failures: int = 0  # Those of them on which the learner failed.
+    done: bool = False  # Further epochs change nothing but `epoch`.
+
+
+class Migrant(Record, kw_only=True):
+    search: int
+    island: int  # The island that takes it in.
+    epoch: int  # The sender's `epoch` once it had chosen this migrant.
+    subset: bytes
+
+
+class Checkpoint(Record, kw_only=True, tag="checkpoint"):
+    """All the islands of a search at one epoch. Their `emigrants` are the migrants not yet taken in."""
+
+    search: int
+    islands: tuple[Island, ...]
+
+    @property
+    def epoch(self) -> int:
+        return self.islands[0].epoch
+
+
+class Member(Record, kw_only=True):
+    """A point of a finished search's front."""
+
+    features: tuple[int, ...]
+    score: float
+    loss: float
+    size: float
+    test_loss: float | None = None  # On the outer fold.
+    test_size: float | None = None  # Nodes of the tree grown on all the search's rows.
+    tree: str | None = None  # That tree as text, for search 0.
+
+
+class Assessment(Record, kw_only=True):
+    """How one subset did on an outer fold."""
+
+    loss: float
+    size: float
+    # For the estimate: zlib of little-endian float64, test rows x 1, the predicted class or value.
+    predictions: bytes
+
+
+class Outcome(Record, kw_only=True, tag="outcome"):
+    """The end of one search."""
+
+    search: int
+    learner: str
+    front: tuple[Member, ...]  # Smallest first.
+    choice: int  # The recommended member.
+    rows: int  # How many rows the search used, which is fewer than it had if they were sampled.
+    evaluations: int  # Of the conclusion alone.
+    selected: Assessment | None = None
+    all_features: Assessment | None = None
+    no_features: Assessment | None = None
+    evidence: bytes = b""  # zlib of little-endian float32, test rows x outputs, for the test of signal.
+
+
+class Rank(Record, kw_only=True, tag="rank"):
+    """A task for a filter agent. Its result is a Ranking."""
+
+    search: int
+    filter: str
+
+
+class Race(Record, kw_only=True, tag="race"):
+    """A task for any island agent. Its result is a Trial."""
+
+    brief: Brief
+
+    @property
+    def search(self) -> int:
+        return self.brief.search
+
+
+class Evolve(Record, kw_only=True, tag="evolve"):
+    """A task for the ring: take these islands on to any later epoch. Its result is a Checkpoint."""
+
+    brief: Brief
+    islands: tuple[Island, ...]
+
+    @property
+    def search(self) -> int:
+        return self.brief.search
+
+
+class Conclude(Record, kw_only=True, tag="conclude"):
+    """A task for any island agent. Its result is an Outcome."""
+
+    brief: Brief
+    islands: tuple[Island, ...]
+
+    @property
+    def search(self) -> int:
+        return self.brief.search
+
+
+Task = Rank | Race | Evolve | Conclude
+Finding = Ranking | Trial | Checkpoint | Outcome
