@@ -107,7 +107,7 @@ class Member(Record, kw_only=True):
 class Assessment(Record, kw_only=True):
     """How one subset did on an outer fold."""
 
-    loss: float
+    loss: float | None  # None where the metric is undefined, as ROC AUC is on one class.
     size: float
     # For the estimate: zlib of little-endian float64, test rows x 1, the predicted class or value.
     predictions: bytes
@@ -134,6 +134,11 @@ class Rank(Record, kw_only=True, tag="rank"):
     search: int
     filter: str
 
+    @property
+    def key(self) -> str:
+        """Names the task within its run, as every task's `key` does."""
+        return f"{self.search}/rank/{self.filter}"
+
 
 class Race(Record, kw_only=True, tag="race"):
     """A task for any island agent. Its result is a Trial."""
@@ -143,6 +148,10 @@ class Race(Record, kw_only=True, tag="race"):
     @property
     def search(self) -> int:
         return self.brief.search
+
+    @property
+    def key(self) -> str:
+        return f"{self.search}/race/{self.brief.learner}"
 
 
 class Evolve(Record, kw_only=True, tag="evolve"):
@@ -155,6 +164,10 @@ class Evolve(Record, kw_only=True, tag="evolve"):
     def search(self) -> int:
         return self.brief.search
 
+    @property
+    def key(self) -> str:
+        return f"{self.search}/evolve/{self.islands[0].epoch}"
+
 
 class Conclude(Record, kw_only=True, tag="conclude"):
     """A task for any island agent. Its result is an Outcome."""
@@ -165,6 +178,10 @@ class Conclude(Record, kw_only=True, tag="conclude"):
     @property
     def search(self) -> int:
         return self.brief.search
+
+    @property
+    def key(self) -> str:
+        return f"{self.search}/conclude"
 
 
 Task = Rank | Race | Evolve | Conclude

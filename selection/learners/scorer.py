@@ -1,0 +1,60 @@
+"""A built-in learner's model and a judge, joined into a scorer."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Masks, Split
+from ..judges import judge_for
+from ..metrics import Metric
+from ..records import FAILED
+from ..table import Table
+from .base import Forecast, Model
+
+# Outputs per batch. They stay in the processor's cache between the model and the judge.
+_BATCH_CELLS = 2**18
+
+
+class ModelScorer:
+    def __init__(
+        self, model: type[Model], table: Table, columns: Ints, splits: Sequence[Split], metric: Metric
+    ):
+        used = np.zeros(table.rows, dtype=bool)
+        for train, test in splits:
+            used[train] = used[test] = True
+        place = np.cumsum(used) - 1
+        part = table.take(np.flatnonzero(used), columns)
+        local = [(place[train], place[test]) for train, test in splits]
+        self.model = model(part, local)
+        self.judge = judge_for(part, local, metric)
+        self._batch = max(8, _BATCH_CELLS // (len(self.judge.truth) * max(len(table.classes), 1)))
+
+    def score(self, masks: Masks) -> Floats:
+        scores = np.empty((len(masks), 3))
+        for span, outputs, sizes in self.outputs(masks):
+            self.judge.settle(outputs, self.model.logarithmic)
+            scores[span, 1] = loss = self.judge.loss(outputs)
+            scores[span, 0] = self.judge.score(outputs, loss)
+            scores[span, 2] = sizes
+        scores[~np.isfinite(scores[:, 0]), :2] = FAILED
+        return scores
+
+    def forecast(self, mask: Masks) -> Forecast:
+        ((_, outputs, sizes),) = self.outputs(mask[None])
+        self.judge.settle(outputs, self.model.logarithmic)
+        losses = np.array([self.judge.loss(outputs, span)[0] for span in self.judge.spans])
+        parts = self.judge.parts(outputs)
+        return Forecast(
+            predictions=self.judge.predictions(outputs)[0],
+            evidence=outputs[0].T,
+            losses=losses,
+            parts=losses if parts is None else parts,
+            size=float(sizes[0]),
+        )
+
+    def outputs(self, masks: Masks) -> Iterator[tuple[slice, Floats, Floats]]:
+        """The model's raw outputs and sizes, batch by batch."""
+        masks = np.require(masks, dtype=bool, requirements=["C", "W"])
+        for start in range(0, len(masks), self._batch):
+            span = slice(start, start + self._batch)
+            yield span, *self.model.predict(masks[span])

@@ -1,0 +1,84 @@
+"""The default search: a genetic algorithm for the front of search score against size."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arrays import Floats, Masks
+from ..choice import recommend
+from ..scored import SCORE, Scored
+from ..settings import Settings
+from .base import Epoch, Evolved, Search, Shape
+from .operators import DRAWS, breed, survivors
+
+if TYPE_CHECKING:
+    from ..arena import Arena, Tally
+
+POPULATION = 32
+BROOD = 48
+EPOCHS = 12
+# Among parents, one more feature must lower the score by this share to be worth having.
+PRICE = 0.002
+
+
+class Islands(Search):
+    filters = ("info-gain", "chi2", "relieff")
+    screens = True
+
+    def __init__(self, arena: "Arena"):
+        super().__init__(arena)
+        self.memo = arena.memo(arena.inner_splits())
+        self._appeal = self._appeal_of_genes()
+
+    @staticmethod
+    def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
+        islands = settings.islands or (4 if evaluations >= 200 else 1)
+        return Shape(islands, max(1, min(EPOCHS, evaluations // (islands * 12))), evaluations)
+
+    def evolve(self, epoch: Epoch) -> Evolved:
+        brief, rng = self.arena.brief, epoch.rng
+        left = max(1, brief.evaluations // (brief.islands * brief.epochs))
+        population, archive = epoch.population, epoch.archive
+        while left > 0:
+            if len(population):
+                draws = rng.random((min(BROOD, left), DRAWS))
+                children = breed(population.masks, archive.masks, self._appeal, draws)
+            else:
+                children = self._founders(min(2 * BROOD, left), epoch.island, rng)
+            if epoch.immigrant is not None and population is epoch.population:
+                children[0] = epoch.immigrant
+            left -= len(children)
+            brood = self.memo.score(self.arena.mend(children, rng), epoch.tally)
+            population, archive = self._fittest(population + brood), (archive + brood).front()
+        return Evolved(population, archive, population.masks[rng.integers(len(population), size=2).min()])
+
+    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+        front = archives.front()
+        return front, recommend(front, self.memo) if len(front) else 0
+
+    def _fittest(self, candidates: Scored) -> Scored:
+        score = candidates.scores[:, SCORE]
+        size = np.count_nonzero(candidates.masks, axis=1)
+        fitness = score + (np.abs(score) + 0.01 * np.abs(score).min() + 1e-12) * PRICE * size
+        return candidates[
+            survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, POPULATION)
+        ]
+
+    def _founders(self, count: int, island: int, rng: np.random.Generator) -> Masks:
+        """Half are the heads of filter rankings, of every length; the rest are random, and mostly sparse."""
+        genes, orders = self.arena.genes, list(self.arena.brief.orders.values())
+        masks = rng.random((count, genes)) < (genes ** rng.random((count, 1))) / genes * 0.7
+        for row in range(0, count if orders else 0, 2):
+            order = orders[(row // 2 + island) % len(orders)]
+            masks[row] = False
+            masks[row, list(order[: round(min(len(order), 100) ** rng.random())])] = True
+        if self.arena.brief.start and island == 0:
+            masks[-1] = np.isin(np.arange(genes), self.arena.brief.start)
+        return masks
+
+    def _appeal_of_genes(self) -> Floats:
+        """Half of all additions are blind, and half favour what the filters rank high."""
+        favour = np.full(self.arena.genes, 1e-9)
+        for order in self.arena.brief.orders.values():
+            favour[list(order)] += 1 / (np.arange(len(order)) + 5)
+        return np.cumsum(favour / favour.sum() + 1 / len(favour)) / 2
