@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..table import Table
 from .likelihoods import learn
-from .term_sums import LANES, aligned, sum_terms
+from .vectors import INTS, aligned, load, store
 
 
 class NaiveBayes:
@@ -20,11 +20,11 @@ class NaiveBayes:
     logarithmic = True
 
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self._classes, self._features = len(table.classes), table.features
+        self._classes = len(table.classes)
         rows = sum(len(test) for _, test in splits)
-        tiles = -(-(self._classes - 1) * rows // LANES)
+        tiles = -(-(self._classes - 1) * rows // INTS)
         # The prior is one more feature, which every subset has.
-        self._terms = aligned((tiles, table.features + 1, LANES), np.int32)
+        self._terms = aligned((tiles, table.features + 1, INTS), np.int32)
         self._units = np.empty(rows)
         start = 0
         for train, test in splits:
@@ -34,7 +34,7 @@ class NaiveBayes:
             start += len(test)
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
-        sums, sizes = sum_terms(self._terms, masks)
+        sums, sizes = _sum_terms(self._terms, masks)
         return _log_odds(sums, self._units.astype(np.float32), self._classes), sizes
 
     @staticmethod
@@ -63,7 +63,34 @@ def _store(logs: Floats, log_prior: Floats, start: int, terms: Ints, units: Floa
             for r in range(rows):
                 term = logs[f, c, r] - logs[f, 0, r] if f < features else log_prior[c] - log_prior[0]
                 cell = (c - 1) * len(units) + start + r
-                terms[cell // LANES, f, cell % LANES] = np.rint(term * reach[r])
+                terms[cell // INTS, f, cell % INTS] = np.rint(term * reach[r])
+
+
+@kernel
+def _sum_terms(terms: Ints, masks: Masks) -> tuple[Ints, Floats]:
+    """Subsets x cells, and each subset's size.
+
+    `terms` is tiles x features x INTS cells. One tile fits the fastest cache, and all subsets of the batch take
+    their turn at it before the next is fetched.
+    """
+    subsets, features = masks.shape
+    picks = np.empty((subsets, features + 1), np.int32)
+    sizes = np.empty(subsets)
+    for s in range(subsets):
+        count = 0
+        for f in range(features):
+            picks[s, count] = f * INTS
+            count += masks[s, f]
+        sizes[s] = count
+    sums = np.empty((subsets, len(terms) * INTS), np.int32)
+    for t in range(len(terms)):
+        tile = t * (features + 1) * INTS
+        for s in range(subsets):
+            total = load(terms, tile + features * INTS)
+            for p in range(int(sizes[s])):
+                total = total + load(terms, tile + picks[s, p])
+            store(sums, (s * len(terms) + t) * INTS, total)
+    return sums, sizes
 
 
 @kernel

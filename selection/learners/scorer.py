@@ -31,7 +31,7 @@ class ModelScorer:
 
     def score(self, masks: Masks) -> Floats:
         scores = np.empty((len(masks), 3))
-        for span, outputs, sizes in self.outputs(masks):
+        for span, outputs, sizes in self._outputs(masks):
             self.judge.settle(outputs, self.model.logarithmic)
             scores[span, 1] = loss = self.judge.loss(outputs)
             scores[span, 0] = self.judge.score(outputs, loss)
@@ -39,8 +39,15 @@ class ModelScorer:
         scores[~np.isfinite(scores[:, 0]), :2] = FAILED
         return scores
 
+    def errors(self, masks: Masks) -> Floats:
+        """Subsets x 2: the plain error, or RMSE, and the size. It needs no probabilities, so it is quicker."""
+        scores = np.empty((len(masks), 2))
+        for span, outputs, sizes in self._outputs(masks):
+            scores[span, 0], scores[span, 1] = self.judge.loss(outputs), sizes
+        return scores
+
     def forecast(self, mask: Masks) -> Forecast:
-        ((_, outputs, sizes),) = self.outputs(mask[None])
+        ((_, outputs, sizes),) = self._outputs(mask[None])
         self.judge.settle(outputs, self.model.logarithmic)
         losses = np.array([self.judge.loss(outputs, span)[0] for span in self.judge.spans])
         parts = self.judge.parts(outputs)
@@ -52,7 +59,7 @@ class ModelScorer:
             size=float(sizes[0]),
         )
 
-    def outputs(self, masks: Masks) -> Iterator[tuple[slice, Floats, Floats]]:
+    def _outputs(self, masks: Masks) -> Iterator[tuple[slice, Floats, Floats]]:
         """The model's raw outputs and sizes, batch by batch."""
         masks = np.require(masks, dtype=bool, requirements=["C", "W"])
         for start in range(0, len(masks), self._batch):

@@ -1,0 +1,165 @@
+"""Nearest neighbours for many subsets: a squared distance is a sum over features.
+
+Each fold is scaled and laid out once. Its squared differences are not stored: computing one from the fastest
+cache takes less time than fetching it from a table of rows x rows x features.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Masks, Split, kernel
+from ..table import Table
+from .scaling import standardise
+from .vectors import SINGLES, aligned, fill, load, padded, spread, store, where_less
+
+NEIGHBOURS = 10
+# Standardised values are rounded to whole steps, so that equal distances tie exactly.
+STEPS = 128
+FURTHEST = 16  # Standard deviations.
+# Two different nominal values are as far apart as two standardised numbers are on average.
+MISMATCH = 2 * STEPS**2
+RIM = 1 / 16  # The vote of the furthest neighbour, where that of a row at no distance is 1 + RIM.
+_AT_ONCE = 4  # Training rows.
+
+
+@dataclass(frozen=True)
+class _Fold:
+    training: Floats  # Groups of _AT_ONCE rows x features x _AT_ONCE, class by class.
+    testing: Floats  # Groups of SINGLES rows x features x SINGLES.
+    ends: Ints  # Where each class's training rows end.
+    worth: Floats  # For regression, each training row's target, less the mean.
+    prior: Floats  # The shares of the classes, or the mean.
+    rows: int
+
+
+class Neighbours:
+    """The nearest ten vote, and so does every row that ties with the tenth. Nearer rows weigh more."""
+
+    logarithmic = False
+
+    def __init__(self, table: Table, splits: Sequence[Split]):
+        self._nominal = table.arity > 0
+        self._outputs = max(len(table.classes), 1)
+        self._regression = table.regression
+        self._folds = [_fold(table, train, test) for train, test in splits]
+
+    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
+        parts = []
+        for fold in self._folds:
+            votes = np.empty((len(masks), len(fold.ends) + 1, len(fold.testing) * SINGLES), np.float32)
+            _vote(fold.training, fold.testing, fold.ends, fold.worth, self._nominal, masks, votes)
+            shares = votes[:, :-1, : fold.rows] / votes[:, -1:, : fold.rows]
+            # A trace of the prior settles ties, and no class is ever called impossible.
+            parts.append(shares + fold.prior if self._regression else shares * np.float32(0.99) + fold.prior)
+        return np.concatenate(parts, axis=2), np.count_nonzero(masks, axis=1).astype(np.float64)
+
+
+def _fold(table: Table, train: Ints, test: Ints) -> _Fold:
+    if table.regression:
+        ends, mean = np.array([len(train)]), table.target[train].mean()
+        worth, prior = table.target[train] - mean, np.array([[mean]])
+    else:
+        train = train[np.argsort(table.target[train], kind="stable")]
+        counts = np.bincount(table.target[train], minlength=len(table.classes))
+        ends, worth = np.cumsum(counts), np.ones(len(train))
+        prior = (0.01 * counts / len(train)).astype(np.float32)[:, None]
+    sides = table.values[train], table.values[test]
+    training, testing = (
+        # A missing nominal value is a value of its own; a missing number is the mean.
+        np.where(
+            table.arity > 0, np.nan_to_num(raw, nan=-1), np.rint(np.clip(z, -FURTHEST, FURTHEST) * STEPS)
+        )
+        for raw, z in zip(sides, standardise(*sides), strict=True)
+    )
+    return _Fold(
+        _grouped(training, _AT_ONCE),
+        _grouped(testing, SINGLES),
+        ends,
+        worth.astype(np.float32),
+        prior,
+        len(test),
+    )
+
+
+def _grouped(values: Floats, size: int) -> Floats:
+    rows, features = values.shape
+    whole = np.zeros((padded(rows, size), features), np.float32)
+    whole[:rows] = values
+    groups = aligned((len(whole) // size, features, size), np.float32)
+    groups[:] = whole.reshape(-1, size, features).transpose(0, 2, 1)
+    return groups
+
+
+@kernel
+def _vote(
+    training: Floats, testing: Floats, ends: Ints, worth: Floats, nominal: Masks, masks: Masks, votes: Floats
+) -> None:
+    """Fill `votes`: subsets x (each class's weighted votes, then their total weight) x padded test rows.
+
+    Each lane is a test row, so that even keeping the nearest distances in order needs no branch.
+    """
+    features, rows, width = len(nominal), len(worth), votes.shape[2]
+    zero, one, far = fill(np.float32(0)), fill(np.float32(1)), fill(np.float32(np.inf))
+    mismatch = fill(np.float32(MISMATCH))
+    picks = np.empty(features, np.int64)
+    raw = np.empty((len(training) * _AT_ONCE + NEIGHBOURS + 1) * SINGLES, np.float32)
+    # The nearest distances so far, then the distance to every training row.
+    work = raw[-np.int64(raw.ctypes.data) % 64 // 4 :]
+    for s in range(len(masks)):
+        numeric = count = 0
+        for kind in (False, True):
+            numeric = count
+            for f in range(features):
+                if masks[s, f] and nominal[f] == kind:
+                    picks[count] = f
+                    count += 1
+        for block in range(len(testing)):
+            for k in range(NEIGHBOURS):
+                store(work, k * SINGLES, far)
+            for group in range(len(training)):
+                a = b = c = d = zero
+                for p in range(numeric):
+                    own = load(testing, (block * features + picks[p]) * SINGLES)
+                    at = (group * features + picks[p]) * _AT_ONCE
+                    e, g = own - spread(training, at), own - spread(training, at + 1)
+                    h, i = own - spread(training, at + 2), own - spread(training, at + 3)
+                    a, b, c, d = a + e * e, b + g * g, c + h * h, d + i * i
+                for p in range(numeric, count):
+                    own = load(testing, (block * features + picks[p]) * SINGLES)
+                    at = (group * features + picks[p]) * _AT_ONCE
+                    e, g = own - spread(training, at), own - spread(training, at + 1)
+                    h, i = own - spread(training, at + 2), own - spread(training, at + 3)
+                    a = where_less(zero, e * e, a + mismatch, a)
+                    b = where_less(zero, g * g, b + mismatch, b)
+                    c = where_less(zero, h * h, c + mismatch, c)
+                    d = where_less(zero, i * i, d + mismatch, d)
+                row = group * _AT_ONCE
+                if row + _AT_ONCE > rows:
+                    b = b if row + 1 < rows else far
+                    c = c if row + 2 < rows else far
+                    d = far
+                at = (NEIGHBOURS + row) * SINGLES
+                store(work, at, a)
+                store(work, at + SINGLES, b)
+                store(work, at + 2 * SINGLES, c)
+                store(work, at + 3 * SINGLES, d)
+                for k in range(NEIGHBOURS):
+                    held = load(work, k * SINGLES)
+                    held, a = where_less(held, a, held, a), where_less(a, held, held, a)
+                    held, b = where_less(held, b, held, b), where_less(b, held, held, b)
+                    held, c = where_less(held, c, held, c), where_less(c, held, held, c)
+                    held, d = where_less(held, d, held, d), where_less(d, held, held, d)
+                    store(work, k * SINGLES, held)
+            radius = load(work, (min(NEIGHBOURS, rows) - 1) * SINGLES)
+            ceiling = radius + radius * fill(np.float32(RIM)) + one
+            total = zero
+            for label in range(len(ends)):
+                tally = zero
+                for row in range(ends[label - 1] if label else 0, ends[label]):
+                    distance = load(work, (NEIGHBOURS + row) * SINGLES)
+                    weight = where_less(radius, distance, zero, ceiling - distance)
+                    tally, total = tally + weight * spread(worth, row), total + weight
+                store(votes, (s * (len(ends) + 1) + label) * width + block * SINGLES, tally)
+            store(votes, (s * (len(ends) + 1) + len(ends)) * width + block * SINGLES, total)

@@ -1,0 +1,113 @@
+"""Shrunken linear discriminants and ridge regression for many subsets, from one scatter matrix per fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import budget
+from ..arrays import Floats, Ints, Masks, Split
+from ..table import Table
+from .algebra import fit_and_apply, product, solve, wide
+from .scaling import standardise
+
+MOST_LEVELS = 32  # A nominal feature's rarer values share the all-zero code.
+FURTHEST = 1e6  # Standard deviations; it keeps a wild test value from overflowing.
+_NEVER = -1e30  # The log odds of a class with no training rows.
+GAP = 2.0  # How far apart two nominal values lie, in standard deviations of a number.
+P = dict(a=1.0, b=1.0)
+
+
+def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
+    """What is added to the diagonal: next to nothing for few dimensions, and more as they near the rows."""
+    crowding = np.asarray(dimensions) / rows
+    return 1 / rows + crowding**2 if regression else 0.1 / rows + P["a"] * crowding ** P["b"]
+
+
+class Linear:
+    def __init__(self, table: Table, splits: Sequence[Split]):
+        self.logarithmic = not table.regression
+        self._type = np.float64 if table.regression else np.float32
+        self._folds = [_Fold(table, train, test, budget.CELLS // len(splits)) for train, test in splits]
+
+    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
+        outputs = np.concatenate([fold.predict(masks) for fold in self._folds], axis=2, dtype=self._type)
+        return outputs, np.count_nonzero(masks, axis=1).astype(np.float64)
+
+
+class _Fold:
+    """Both models solve (scatter + ridge I) w = sides, and give offsets + w . (row - anchors).
+
+    For classes the scatter is within them, and the outputs are log odds against the first class in training.
+    """
+
+    def __init__(self, table: Table, train: Ints, test: Ints, most_cells: int):
+        training, testing, self._owner = encode(table.values[train], table.values[test], table.arity)
+        target, rows = table.target[train], len(train)
+        dimensions = training.shape[1]
+        self._rows, self._testing = len(test), wide(testing.T)
+        self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
+        if table.regression:
+            self._blank, self._live = np.zeros(1), np.zeros(1, np.int64)
+            self._offsets = np.array([target.mean()])
+            self._sides = product(training, (target - target.mean())[:, None]) / rows
+            self._anchors = np.zeros((dimensions, 1))
+        else:
+            counts = np.bincount(target, minlength=len(table.classes))
+            first, *others = np.flatnonzero(counts)
+            self._blank, self._live = np.where(counts > 0, 0.0, _NEVER), np.array(others, np.int64)
+            means = np.array([training[target == c].sum(axis=0) / max(n, 1) for c, n in enumerate(counts)])
+            self._offsets = np.log(counts[self._live] / counts[first])
+            self._sides = np.ascontiguousarray((means[self._live] - means[first]).T)
+            self._anchors = np.ascontiguousarray((means[self._live] + means[first]).T / 2)
+            training -= means[target]
+        training /= np.sqrt(rows)
+        # On a very wide table the whole scatter matrix would cost more than it saves.
+        shared = dimensions**2 <= most_cells and dimensions <= max(2 * rows, 1_500)
+        self._scatter = product(training, training) if shared else None
+        self._training = training[: 0 if shared else rows].copy()
+
+    def predict(self, masks: Masks) -> Floats:
+        live = np.empty((len(masks), len(self._live), self._rows))
+        if self._scatter is None:
+            for mask, outputs in zip(masks, live, strict=True):
+                outputs[:] = self._alone(mask[self._owner])
+        else:
+            model = self._scatter, self._sides, self._anchors, self._offsets
+            fit_and_apply(*model, self._testing, self._owner, self._ridges, masks, live)
+        outputs = np.empty((len(masks), len(self._blank), self._rows))
+        outputs[:] = self._blank[:, None]
+        outputs[:, self._live] = live
+        return outputs
+
+    def _alone(self, used: Masks) -> Floats:
+        training, sides, penalty = self._training[:, used], self._sides[used], self._ridges[used.sum()]
+        if training.shape[1] <= len(training):
+            weights = solve(product(training, training), penalty, sides)
+        else:  # Woodbury's identity trades a system of dimensions for one of rows.
+            dual = solve(product(training.T, training.T), penalty, product(training.T, sides))
+            weights = (sides - product(training, dual)) / penalty
+        offsets = self._offsets - (weights * self._anchors[used]).sum(axis=0)
+        return product(weights, self._testing[used, : self._rows]) + offsets[:, None]
+
+
+def encode(training: Floats, testing: Floats, arity: Ints) -> tuple[Floats, Floats, Ints]:
+    """Both sides as centred dimensions, and the feature behind each dimension.
+
+    A numeric feature is standardised. A nominal one gets an indicator per value, missing being one of them.
+    """
+    numeric = np.flatnonzero(arity == 0)
+    sides = [np.ascontiguousarray(side[:, numeric]) for side in (training, testing)]
+    first, second = standardise(*sides)
+    blocks, owner = [[first], [np.clip(second, -FURTHEST, FURTHEST)]], [numeric]
+    for feature in np.flatnonzero(arity):
+        codes = [np.nan_to_num(side[:, feature], nan=-1).astype(np.int64) + 1 for side in (training, testing)]
+        counts = np.bincount(codes[0])
+        levels = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
+        scale = GAP / np.sqrt(2)
+        # Of two values, the second indicator would only repeat the first.
+        if np.count_nonzero(counts) <= 2:
+            levels, scale = levels[1:], GAP
+        for block, code in zip(blocks, codes, strict=True):
+            block.append(((code[:, None] == levels) - counts[levels] / len(training)) * scale)
+        owner.append(np.full(len(levels), feature))
+    return np.hstack(blocks[0]), np.hstack(blocks[1]), np.concatenate(owner)
