@@ -1,0 +1,249 @@
+"""A run's folder: its journal, its result and, until it is complete, the problem that `resume` needs."""
+
+import errno
+import fcntl
+import itertools
+import os
+import re
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+
+from ..protocols import journal
+from ..protocols.journal import Ended, Event, Found, Noted, Origin, Started
+from ..selection import parcel
+from ..selection.errors import InputError
+from ..selection.ledger import Ledger
+from ..selection.problem import Problem
+from ..selection.records import Finding
+from ..selection.result import Result, result_of
+from ..selection.stand_ins import stand_ins
+
+RUNS = Path("skerry-runs")
+JOURNAL, PROBLEM, RESULT, REPORT = "journal.jsonl", "problem.bin", "result.json", "report.html"
+
+
+class WriteError(OSError):
+    """The folder could not be written. What it already holds is sound."""
+
+
+class RunFolder:
+    """The one writer of a run's folder. Made by `create` or `reopen`, and used by one thread at a time."""
+
+    def __init__(self, path: Path, held: BinaryIO, ledger: Ledger, started: Started, age: float):
+        self.path = path
+        self.ledger = ledger
+        self.started = started
+        self._held = held
+        self._born = time.monotonic() - age
+        self._journal = (path / JOURNAL).open("ab", buffering=0)
+
+    @classmethod
+    def create(cls, problem: Problem, origin: Origin, out: Path | None = None, under: Path = RUNS) -> Self:
+        """Start a run in `out`, which must be new or empty, or else in a new folder in `under`."""
+        packed, started = parcel.pack(problem), opening(problem, origin)
+        path = _claim(out) if out else _claim_new(under, origin.name)
+        with ExitStack() as undo:
+            undo.callback((path / JOURNAL).unlink)
+            undo.callback((path / PROBLEM).unlink, missing_ok=True)
+            with _writing(path, resumable=False):
+                # It is the user's table, so only they may read it.
+                private = os.open(path / PROBLEM, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+                held = undo.enter_context(os.fdopen(private, "r+b"))
+                _lock(held, path)
+                held.write(packed)
+                held.flush()
+                os.fsync(private)
+                (path / JOURNAL).write_bytes(journal.encode(started))
+            folder = cls(path, held, Ledger(problem), started, 0.0)
+            undo.pop_all()
+        return folder
+
+    @classmethod
+    def reopen(cls, path: Path) -> Self:
+        """Take up an unfinished run, with all that its journal holds in the ledger."""
+        started = read_started(path)
+        if not (path / PROBLEM).exists():
+            raise InputError(f"The run in {path} cannot go on: it is complete, or {PROBLEM} was removed.")
+        if started.version != version("skerry"):
+            raise InputError(
+                f"The run in {path} was started by Skerry {started.version}. Resume it with that."
+            )
+        with ExitStack() as undo:
+            held = undo.enter_context((path / PROBLEM).open("r+b"))
+            _lock(held, path)
+            ledger = Ledger(parcel.unpack(held.read()))
+            age = journal.replay(read_events(path), ledger)
+            with (path / JOURNAL).open("r+b") as file:
+                file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+            folder = cls(path, held, ledger, started, age)
+            undo.pop_all()
+        return folder
+
+    @property
+    def problem(self) -> Problem:
+        return self.ledger.problem
+
+    @property
+    def elapsed(self) -> float:
+        """The run's age in seconds."""
+        return round(time.monotonic() - self._born, 3)
+
+    def packed(self) -> bytes:
+        """The problem as a parcel. Opening its file again in this process would drop the lock."""
+        self._held.seek(0)
+        return self._held.read()
+
+    def record(self, finding: Finding) -> bool:
+        """`Ledger.record`, and a line in the journal if the finding was news."""
+        news = self.ledger.record(finding)
+        if news:
+            self._append(Found(at=self.elapsed, finding=finding))
+        return news
+
+    def note(self, text: str) -> None:
+        self._append(Noted(at=self.elapsed, text=text))
+
+    def finish(self) -> Result:
+        """Write the answer or, if the ledger is unfinished, the best so far."""
+        ended = ending(self.ledger, self.elapsed)
+        self._append(ended)
+        with _writing(self.path):
+            os.fsync(self._journal.fileno())
+            write_whole(self.path / RESULT, result_json(ended.result))
+        if self.ledger.finished:
+            (self.path / PROBLEM).unlink(missing_ok=True)
+        return ended.result
+
+    def close(self) -> None:
+        self._journal.close()
+        self._held.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _append(self, event: Event) -> None:
+        line, end = memoryview(journal.encode(event)), self._journal.seek(0, os.SEEK_END)
+        with _writing(self.path):
+            try:
+                while line:
+                    line = line[self._journal.write(line) :]
+            except BaseException:
+                self._journal.truncate(end)  # Or the next line would be joined to half of this one.
+                raise
+
+
+def opening(problem: Problem, origin: Origin) -> Started:
+    return Started(
+        at=0.0,
+        format=journal.FORMAT,
+        version=version("skerry"),
+        time=datetime.now().astimezone().isoformat(timespec="seconds"),
+        origin=origin,
+        names=problem.table.names,
+    )
+
+
+def ending(ledger: Ledger, age: float) -> Ended:
+    outcomes = [account.outcome for account in ledger.accounts if account.outcome] if ledger.finished else []
+    subsets = [outcome.front[outcome.choice].features for outcome in outcomes]
+    return Ended(at=age, result=result_of(ledger), stand_ins=stand_ins(ledger.problem.table, subsets))
+
+
+def result_json(result: Result) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(result), indent=2) + b"\n"
+
+
+def read_events(path: Path) -> Iterator[Event]:
+    """The journal of a run's folder, which may still be growing."""
+    if not (path / JOURNAL).is_file():
+        raise InputError(f"{path} is not a run's folder: it has no {JOURNAL}. Runs are kept in {RUNS}/.")
+    with (path / JOURNAL).open("rb") as file:
+        yield from journal.decode(file)
+
+
+def read_started(path: Path) -> Started:
+    first = next(read_events(path), None)
+    if not isinstance(first, Started):
+        raise InputError(f"The run in {path} never started: its journal is empty. Start a new one.")
+    return first
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _claim(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if any(path.iterdir()):
+            raise FileExistsError
+        (path / JOURNAL).touch(exist_ok=False)
+    except FileExistsError:
+        again = (
+            f", or go on with: skerry resume {shlex.quote(str(path))}" if (path / PROBLEM).exists() else "."
+        )
+        raise InputError(f"{path} already exists and is never overwritten. Name another{again}") from None
+    except OSError as error:
+        raise _unusable(path, error) from error
+    return path
+
+
+def _claim_new(under: Path, name: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "-", name.partition(".")[0]).strip("-")[:40] or "table"
+    stem += datetime.now().strftime("-%Y%m%d-%H%M%S")
+    try:
+        under.mkdir(parents=True, exist_ok=True)
+        for attempt in itertools.count(1):
+            path = under / (stem if attempt == 1 else f"{stem}-{attempt}")
+            try:
+                path.mkdir()
+            except FileExistsError:
+                continue
+            break
+    except OSError as error:
+        raise _unusable(under, error) from error
+    return _claim(path)
+
+
+def _unusable(path: Path, error: OSError) -> Exception:
+    kind = WriteError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+    return kind(f"Cannot make the run's folder {path}: {error.strerror}. Name another place with --out.")
+
+
+def _lock(held: BinaryIO, path: Path) -> None:
+    """A POSIX lock, which ends with its process and which forked agents do not inherit."""
+    try:
+        fcntl.lockf(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise InputError(f"The run in {path} is still going in another process. Stop that first.") from None
+
+
+@contextmanager
+def _writing(path: Path, resumable: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full. Free some space" if full else f"{error.strerror}. Mend that"
+        then = f"go on with: skerry resume {shlex.quote(str(path))}" if resumable else "start again."
+        raise WriteError(f"Cannot write to {path}: {cause}, then {then}") from error

@@ -1,0 +1,161 @@
+"""The driver without agents: worker threads in this process. Kernels release the GIL, so they use every core."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .selection.learners.base import ScorerFactory
+from .selection.ledger import Ledger
+from .selection.leg import Leg, Turn, in_flight
+from .selection.records import Checkpoint, Conclude, Evolve, Finding, Island, Race, Rank
+from .selection.work import Work
+
+LEG_SECONDS = 1.0  # About the most that an interruption loses, unless one epoch takes longer.
+_TICK_SECONDS = 0.1
+
+_Job = Turn | Rank | Race | Conclude
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_locally(
+    ledger: Ledger,
+    *,
+    estimator: ScorerFactory | None = None,
+    workers: int | None = None,
+    record: Callable[[Finding], object] | None = None,
+    watch: Callable[[], object] | None = None,
+    elapsed: float = 0.0,
+) -> None:
+    """Fill the ledger, on one thread per core unless `workers` says otherwise.
+
+    `record` takes the place of `ledger.record`, as a run folder's does. `watch` is called in this thread ten
+    times a second, while the ledger is still. `elapsed` is the age of a resumed run.
+
+    KeyboardInterrupt, or a worker's error, is raised at once and leaves the best so far in the ledger. A
+    worker in the middle of a task is left to end it, and what it finds is dropped.
+    """
+    workers = workers or cores()
+    crew = _Crew(ledger, Work(ledger.problem, estimator, workers), workers, record or ledger.record, elapsed)
+    try:
+        for number in range(workers):
+            threading.Thread(target=crew.labour, name=f"skerry-{number}", daemon=True).start()
+        while not crew.over.wait(_TICK_SECONDS):
+            if watch:
+                with crew.changed:
+                    watch()
+    finally:
+        crew.stop()
+    if crew.error:
+        raise crew.error
+
+
+@dataclass
+class _Stretch:
+    leg: Leg
+    since: int  # The epoch that it began at.
+    began: float = field(default_factory=time.monotonic)
+
+
+class _Crew:
+    """Each worker takes its own next job, under one lock. An epoch can be over in a millisecond, so waking a
+    scheduler for each would leave the cores idle."""
+
+    def __init__(
+        self, ledger: Ledger, work: Work, width: int, record: Callable[[Finding], object], elapsed: float
+    ):
+        self.changed = threading.Condition()
+        self.over = threading.Event()
+        self.error: BaseException | None = None
+        self._ledger = ledger
+        self._work = work
+        self._width = width  # A search always has a job to offer, so one each keeps every worker busy.
+        self._record = record
+        self._born = time.monotonic() - elapsed
+        self._offered: set[str] = set()
+        self._waiting: list[Rank | Race | Conclude] = []
+        self._stretches: dict[int, _Stretch] = {}
+        self._strides: dict[int, int] = {}  # Epochs in each search's next leg.
+        self._hands: Counter[int] = Counter()  # Workers on each search.
+        self._plan()
+
+    def labour(self) -> None:
+        try:
+            while job := self._take():
+                made = self._work.advance(job) if isinstance(job, Turn) else self._work.perform(job)
+                self._hand_in(_search_of(job), made)
+        except BaseException as error:
+            self.stop(error)
+
+    def stop(self, error: BaseException | None = None) -> None:
+        with self.changed:
+            if not self.over.is_set():
+                self.error = error
+            self.over.set()
+            self.changed.notify_all()
+
+    def _take(self) -> _Job | None:
+        with self.changed:
+            while not self.over.is_set():
+                if job := self._next_job():
+                    self._hands[_search_of(job)] += 1
+                    return job
+                self.changed.wait()
+        return None
+
+    def _next_job(self) -> _Job | None:
+        """From the search with the fewest workers: two on one search would wait while it is prepared."""
+        searches = {*self._stretches, *(task.search for task in self._waiting)}
+        for search in sorted(searches, key=lambda search: (self._hands[search], search)):
+            if task := next((task for task in self._waiting if task.search == search), None):
+                self._waiting.remove(task)
+                return task
+            if turn := self._stretches[search].leg.next_turn():
+                return turn
+        return None
+
+    def _hand_in(self, search: int, made: Island | Finding) -> None:
+        with self.changed:
+            if self.over.is_set():
+                return
+            self._hands[search] -= 1
+            finding = self._after_turn(search, made) if isinstance(made, Island) else made
+            if finding:
+                self._record(finding)
+                self._plan()
+            self.changed.notify_all()
+
+    def _after_turn(self, search: int, island: Island) -> Checkpoint | None:
+        stretch = self._stretches[search]
+        leg = stretch.leg
+        leg.receive(leg.finish(island))
+        if not leg.over:
+            return None
+        del self._stretches[search]
+        epochs, seconds = leg.until - stretch.since, time.monotonic() - stretch.began
+        self._strides[search] = max(1, min(4 * epochs, int(epochs * LEG_SECONDS / (seconds + 1e-6))))
+        return Checkpoint(search=search, islands=tuple(leg.islands.values()))
+
+    def _plan(self) -> None:
+        if self._ledger.finished:
+            self.over.set()
+        for task in self._ledger.due(self._width, time.monotonic() - self._born):
+            if task.search in self._stretches or task.key in self._offered:
+                continue
+            if isinstance(task, Evolve):
+                since = task.islands[0].epoch
+                until = min(task.brief.epochs, since + self._strides.get(task.search, 1))
+                leg = Leg(task.brief, task.islands, in_flight(task.brief, task.islands), until)
+                self._stretches[task.search] = _Stretch(leg, since)
+            else:
+                self._offered.add(task.key)
+                self._waiting.append(task)
+
+
+def _search_of(job: _Job) -> int:
+    return job.brief.search if isinstance(job, Turn) else job.search

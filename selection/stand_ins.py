@@ -1,0 +1,82 @@
+"""Which features stand in for one another.
+
+Two features do if they carry much the same information, and the searches tended to take one or the other
+rather than both. It describes the answer and has no part in choosing it.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from .arrays import Floats, Ints
+from .table import Table
+
+LEAST_ASSOCIATION = 0.6
+_MOST_FEATURES = 200
+_MOST_ROWS = 2_000
+_MOST_LEVELS = 12
+_MOST_PAIRS = 40
+
+
+class StandIn(msgspec.Struct, frozen=True):
+    feature: str
+    other: str
+    association: float  # From 0, unrelated, to 1, each determines the other.
+    # How many searches chose `feature` without `other`, `other` without `feature`, and both.
+    only_feature: int
+    only_other: int
+    both: int
+
+
+def stand_ins(table: Table, subsets: Sequence[Sequence[int]]) -> tuple[StandIn, ...]:
+    """`subsets` are the choices of a run's searches. The clearest pairs come first."""
+    counts = Counter(feature for subset in subsets for feature in subset)
+    columns = np.array([feature for feature, _ in counts.most_common(_MOST_FEATURES)], dtype=np.int64)
+    if len(columns) < 2:
+        return ()
+    chosen = np.array([np.isin(columns, subset) for subset in subsets], dtype=np.int64)
+    both = chosen.T @ chosen
+    only = chosen.sum(axis=0)[:, None] - both
+    strength = associations(table, columns)
+    swapped = (only > 0) & (only.T > 0) & (both < (only + only.T) / 2)
+    pairs = np.argwhere(np.triu(swapped & (strength >= LEAST_ASSOCIATION), 1)).tolist()
+    pairs.sort(key=lambda p: -strength[*p] * (np.sqrt(only[*p] * only.T[*p]) - both[*p] / 2))
+    return tuple(
+        StandIn(
+            table.names[columns[a]],
+            table.names[columns[b]],
+            round(float(strength[a, b]), 3),
+            int(only[a, b]),
+            int(only[b, a]),
+            int(both[a, b]),
+        )
+        for a, b in pairs[:_MOST_PAIRS]
+    )
+
+
+def associations(table: Table, columns: Ints) -> Floats:
+    """For each pair: Spearman's correlation without its sign, the correlation ratio of ranks, or Cramér's V.
+
+    They are one formula, once each feature is an orthonormal basis of what it can say about a row.
+    """
+    part = table.take(np.linspace(0, table.rows - 1, min(table.rows, _MOST_ROWS)).astype(np.int64), columns)
+    bases = [_basis(part.values[:, c], bool(part.arity[c])) for c in range(part.features)]
+    widths = np.array([basis.shape[1] for basis in bases])
+    owner = np.repeat(np.eye(len(bases)), widths, axis=0)
+    whole = np.hstack(bases)
+    shared = owner.T @ (whole.T @ whole) ** 2 @ owner
+    return np.sqrt(np.minimum(shared / np.maximum(np.minimum.outer(widths, widths), 1), 1))
+
+
+def _basis(values: Floats, nominal: bool) -> Floats:
+    """Rows x directions. A missing number counts as the middle rank, and a missing category as one more."""
+    known = ~np.isnan(values)
+    _, place, counts = np.unique(np.where(known, values, np.inf), return_inverse=True, return_counts=True)
+    if nominal:
+        raw = (place[:, None] == np.argsort(-counts, kind="stable")[:_MOST_LEVELS]).astype(float)
+    else:
+        raw = np.where(known, (np.cumsum(counts) - counts / 2)[place], known.sum() / 2)[:, None]
+    directions, sizes, _ = np.linalg.svd(raw - raw.mean(axis=0), full_matrices=False)
+    return directions[:, sizes > 1e-6]
