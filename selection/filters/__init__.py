@@ -27,5 +27,9 @@ class Filter:
 FILTERS = {
     "info-gain": Filter("contingency.info_gain", univariate=True),
     "chi2": Filter("contingency.chi2", univariate=True),
+    "su": Filter("contingency.su", univariate=True),
     "relieff": Filter("relieff.relieff", univariate=False),
+    "fcbf": Filter("subsets.fcbf", univariate=False),
+    "interact": Filter("subsets.interact", univariate=False),
+    "cfs": Filter("subsets.cfs", univariate=False),
 }

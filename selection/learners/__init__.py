@@ -20,7 +20,7 @@ class Traits:
 
 LEARNERS = {
     "nb": Traits("naive_bayes.NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
-    "nb-discrete": Traits("naive_bayes.DiscreteNaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
+    "nb-discrete": Traits("discrete_bayes.DiscreteNaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
     "c45": Traits("c45.C45", evaluations=4_000, rows=5_000, training_rows=50_000),
     "knn": Traits("knn.Neighbours", 8_000, rows=2_500, folds=10, regression=True, training_rows=10_000),
     "linear": Traits("linear.Linear", evaluations=8_000, rows=20_000, repeats=2, regression=True),
