@@ -14,13 +14,12 @@ MOST_LEVELS = 32  # A nominal feature's rarer values share the all-zero code.
 FURTHEST = 1e6  # Standard deviations; it keeps a wild test value from overflowing.
 _NEVER = -1e30  # The log odds of a class with no training rows.
 GAP = 2.0  # How far apart two nominal values lie, in standard deviations of a number.
-P = dict(a=1.0, b=1.0)
 
 
 def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
     """What is added to the diagonal: next to nothing for few dimensions, and more as they near the rows."""
     crowding = np.asarray(dimensions) / rows
-    return 1 / rows + crowding**2 if regression else 0.1 / rows + P["a"] * crowding ** P["b"]
+    return 1 / rows + crowding**2 if regression else 0.1 / rows + 0.7 * crowding
 
 
 class Linear:
