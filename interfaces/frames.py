@@ -1,5 +1,6 @@
 """From DataFrames, arrays and sparse matrices to the numbers that the kernels read."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -10,6 +11,7 @@ from scipy import sparse
 from .selection.arrays import Floats, Ints
 from .selection.errors import InputError
 from .selection.table import Table
+from .wording import listed
 
 # A target of whole numbers with more values than this is a quantity, not a set of classes.
 MOST_NUMBERED_CLASSES = 20
@@ -74,6 +76,33 @@ def looks_continuous(y: pd.Series) -> bool:
     if len(values) <= 2:
         return False
     return bool((values != np.round(values)).any() or len(values) > min(MOST_NUMBERED_CLASSES, y.count() / 2))
+
+
+def task_of_metric(name: object) -> bool | None:
+    """Whether a metric's name says that the task is regression, or None if it says nothing."""
+    if not isinstance(name, str):
+        return None
+    if re.search("^r2$|mse$|^mae$|_error|deviance|variance|d2_absolute", name):
+        return True
+    return False if re.search("accuracy|auc|^f1|log_loss|precision|recall|brier|jaccard", name) else None
+
+
+def finite(X: Any) -> tuple[Any, list[str]]:
+    """What `as_features` returned, with infinite values made missing, and a note if there were any."""
+    if isinstance(X, pd.DataFrame):
+        columns = [p for p, (_, c) in enumerate(X.items()) if c.dtype.kind == "f" and np.isinf(c.array).any()]
+    else:
+        columns = list(_infinite_columns(X))
+    if not columns:
+        return X, []
+    names, X = feature_names(X), X.copy()
+    if isinstance(X, pd.DataFrame):
+        for place in columns:
+            X.isetitem(place, X.iloc[:, place].replace([np.inf, -np.inf], np.nan))
+    else:
+        cells = X.data if sparse.issparse(X) else X
+        cells[np.isinf(cells)] = np.nan
+    return X, [f"Infinite values count as missing, in {listed([names[place] for place in columns])}."]
 
 
 def as_features(X: Any) -> Any:
@@ -182,13 +211,15 @@ def _quantities(y: pd.Series) -> Floats:
     return target
 
 
-def _check_finite(values: Any, names: tuple[str, ...]) -> None:
+def _infinite_columns(values: Any) -> Ints:
     if sparse.issparse(values):
-        columns = np.searchsorted(values.indptr, np.flatnonzero(np.isinf(values.data)), side="right") - 1
-    else:
-        columns = np.flatnonzero(np.isinf(values).any(axis=0))
-    if len(columns):
-        raise InputError(f'"{names[columns[0]]}" contains infinity. Replace it with a number, or with NaN.')
+        return np.unique(np.searchsorted(values.indptr, np.flatnonzero(np.isinf(values.data)), "right") - 1)
+    return np.flatnonzero(np.isinf(values).any(axis=0))
+
+
+def _check_finite(values: Any, names: tuple[str, ...]) -> None:
+    for column in _infinite_columns(values):
+        raise InputError(f'"{names[column]}" contains infinity. Replace it with a number, or leave it empty.')
 
 
 def _group_numbers(groups: Any, rows: int) -> Ints | None:

@@ -1,0 +1,188 @@
+"""From a grid's columns to typed ones: numbers, dates and categories."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..frames import label
+from ..selection.arrays import Floats, Ints
+from ..wording import quoted
+from . import labels
+from .grid import Grid, is_text
+from .numbers import Readings, readings
+from .options import ReadOptions
+
+MISSING = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"]
+    + ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+)
+# Among words these can be real values, as "-" is a class and "None" a kind of garage.
+_MISSING_NUMBER = pa.array(
+    [
+        "-",
+        "--",
+        "---",
+        "\u2013",
+        "\u2014",
+        ".",
+        "..",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "-nan",
+        "null",
+        "none",
+        "nil",
+        "missing",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column of text as its distinct values, so that each is looked at once."""
+
+    values: Any  # Arrow strings, trimmed.
+    codes: Ints  # -1 for a missing cell.
+    readings: Readings
+
+    @classmethod
+    def of(cls, column: Any, missing: tuple[str, ...] = ()) -> "Texts":
+        trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(column), "\0\ufeff\u200b")
+        absent = pc.is_in(trimmed, pa.array([*MISSING, *missing], trimmed.type))
+        coded = pa.chunked_array(pc.if_else(absent, None, trimmed)).combine_chunks().dictionary_encode()
+        values = coded.dictionary.cast(pa.string())
+        return cls(values, coded.indices.fill_null(-1).to_numpy(), readings(values))
+
+    def words(self, numbers: Floats) -> np.ndarray:
+        """For each value, whether it is neither a number nor a way of saying that there is none."""
+        return np.isnan(numbers) & ~np.asarray(pc.is_in(pc.utf8_lower(self.values), _MISSING_NUMBER))
+
+    def stray_row(self, numbers: Floats) -> int | None:
+        """The first row with a word, if the column is evidently one of numbers with a few slips."""
+        words = self.words(numbers)
+        worded = np.append(words, False)[self.codes]
+        counted = np.count_nonzero(~np.isnan(np.append(numbers, np.nan)[self.codes]))
+        few = worded.sum() <= max(1, 0.05 * counted) and counted > 2
+        measured = np.count_nonzero(~np.isnan(numbers)) > 20 and words.sum() <= 3 and counted > worded.sum()
+        return int(worded.argmax()) if worded.any() and (few or measured) else None
+
+
+class Typist:
+    """Types the columns of one grid. A column that it cannot trust becomes text, with a complaint."""
+
+    def __init__(self, grid: Grid, options: ReadOptions):
+        self.notes: list[str] = []
+        self.complaints: dict[str, str] = {}
+        self._grid = grid
+        self._options = options
+        self._absent = readings(pa.array(options.missing, pa.string())).point
+        self._units: list[str] = []
+
+    def columns(self, names: list[str], nominal: set[str]) -> dict[str, Any]:
+        """The grid's columns are given up one by one, so that the table is never held twice."""
+        typed: dict[str, Any] = {}
+        for place, name in enumerate(names):
+            column, self._grid.columns[place] = self._grid.columns[place], None
+            typed[name] = self._plain(column, name in nominal)
+        marks = {c.readings.mark for c in typed.values() if isinstance(c, Texts) and self._is_numeric(c)}
+        for name, column in typed.items():
+            if isinstance(column, Texts):
+                typed[name] = self._interpreted(name, column, marks - {None}, name in nominal)
+            if name in nominal and not isinstance(typed[name], pd.Categorical):
+                typed[name] = pd.Categorical(typed[name]).rename_categories(label)
+        if self._units:
+            more = "..." if self._units[4:] else "."
+            self.notes.append(f"Read as numbers, without their units: {', '.join(self._units[:4])}{more}")
+        return typed
+
+    def _plain(self, column: Any, nominal: bool) -> Any:
+        """The values of a column that needs no interpreting, or else its Texts."""
+        kind = column.type
+        if is_text(column):
+            if not nominal and self._grid.delimiter == "," and self._options.decimal != ",":
+                with suppress(pa.ArrowInvalid):
+                    numbers = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+                    if not (np.abs(numbers) >= 2**53).any():
+                        return self._numeric(numbers)
+            return Texts.of(column, self._options.missing)
+        if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
+            return self._numeric(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        if pa.types.is_integer(kind):
+            return self._numeric(column.to_numpy(zero_copy_only=False))
+        values = column.to_pandas(date_as_object=False)
+        if pa.types.is_dictionary(kind):
+            return values.array.remove_categories(values.cat.categories.intersection(self._options.missing))
+        if values.dtype.kind in "mM":
+            return values.array
+        return pd.Categorical(values.map(str, na_action="ignore"))
+
+    def _numeric(self, numbers: np.ndarray) -> np.ndarray:
+        """Whole numbers with no gaps become integers."""
+        if len(self._absent) and (absent := np.isin(numbers, self._absent)).any():
+            return np.where(absent, np.nan, numbers)
+        whole = len(numbers) and float(numbers[0]).is_integer() and (np.round(numbers) == numbers).all()
+        return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
+
+    def _is_numeric(self, texts: Texts) -> bool:
+        return not texts.words(np.fmax(texts.readings.point, texts.readings.comma)).any()
+
+    def _interpreted(self, name: str, texts: Texts, marks: set[str | None], nominal: bool) -> Any:
+        found = texts.readings
+        mark = self._options.decimal or found.mark or (next(iter(marks)) if len(marks) == 1 else None)
+        numbers = found.comma if mark == "," else found.point
+        if not np.isnan(numbers).all() or not len(numbers):
+            if not texts.words(numbers).any():
+                if mark is None:
+                    self._doubt_the_mark(name, texts)
+                return self._numbers(name, texts, numbers)
+            if not nominal:
+                self._doubt_the_words(name, texts, numbers)
+        values = texts.values.to_pylist()
+        if not nominal and (days := labels.dates(name, values, self.notes)) is not None:
+            return days.take(texts.codes, fill_value=pd.NaT).array
+        return labels.categories(name, values, texts.codes, self.notes)
+
+    def _numbers(self, name: str, texts: Texts, numbers: Floats) -> np.ndarray:
+        if texts.readings.unit:
+            self._units.append(f"{quoted(name)} ({texts.readings.unit})")
+        if (np.abs(numbers) >= 2**53).any() and texts.codes.min() >= 0:
+            with suppress(pa.ArrowInvalid):  # Long identifiers, which a float would merge.
+                return texts.values.cast(pa.int64()).to_numpy()[texts.codes]
+        return self._numeric(np.append(numbers, np.nan)[texts.codes])
+
+    def _doubt_the_mark(self, name: str, texts: Texts) -> None:
+        """With nothing else to go by, a point is decimal, and so is no comma in a file that commas divide."""
+        disputed = texts.readings.disputed
+        text = texts.values[disputed[0]].as_py() if len(disputed) else ""
+        if "," in text and self._grid.delimiter != ",":
+            row = self._grid.rows[np.argmax(texts.codes == disputed[0])]
+            self.complaints[name] = (
+                f"{quoted(name)} has {quoted(text)} in row {row}, where the comma may mark decimals or "
+                "thousands. Say which with --decimal , or --decimal ."
+            )
+
+    def _doubt_the_words(self, name: str, texts: Texts, numbers: Floats) -> None:
+        row = texts.stray_row(numbers)
+        if row is not None:
+            word = texts.values[texts.codes[row]].as_py()
+            self.complaints[name] = stray_complaint(name, word, self._grid.rows[row], first=row == 0)
+        elif 2 * np.count_nonzero(np.isnan(numbers)) < len(numbers):
+            word = texts.values[int(texts.words(numbers).argmax())].as_py()
+            self.notes.append(
+                f"{quoted(name)} mixes numbers with words such as {quoted(word)}, and is nominal."
+            )
+
+
+def stray_complaint(name: str, word: str, row: object, first: bool) -> str:
+    units = "If that row holds units or a second header, delete it. Otherwise correct" if first else "Correct"
+    return (
+        f"{quoted(name)} holds numbers, but row {row} has {quoted(word)}. {units} the cell, or give the word "
+        "as --missing, or the column as --nominal or --ignore."
+    )
