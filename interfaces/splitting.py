@@ -1,7 +1,7 @@
 """Users' splitters, turned into the rows of every outer and inner split."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 

@@ -1,6 +1,7 @@
 """The options that say how to read and split a table, shared by the commands that take one."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,13 +65,12 @@ def read_options(args: Namespace) -> "ReadOptions":
 
 def load_table(args: Namespace) -> "Loaded":
     """Heeds `keep`, `together`, `metric` and `learner` too, where a command has them."""
-    from ..frames import task_of_metric
     from ..loading import Roles, load
 
     given = vars(args)
     roles = Roles(
         target=args.target,
-        regression=args.task == "regression" if args.task else task_of_metric(given.get("metric")),
+        regression=_regression(args),
         groups=args.groups,
         time=given.get("time_column"),
         ignore=args.ignore,
@@ -98,3 +98,19 @@ def pose_table(args: Namespace, loaded: "Loaded", settings: "Settings") -> "Prob
             "Groups and time order cannot both govern the splits. Give one, or your own --splitter."
         )
     return pose_split(loaded.table, settings, cv, times=loaded.times)
+
+
+def _regression(args: Namespace) -> bool | None:
+    """What the options say of the task, outright or through the learner or the metric."""
+    from ..frames import task_of_metric
+
+    if args.task:
+        return args.task == "regression"
+    learner, task = getattr(args, "learner", None) or "", None
+    if ":" in learner:
+        from ..estimators import task_of_estimator
+        from ..importing import imported
+
+        with suppress(InputError):  # With --join, only the platform's agents need to have it.
+            task = task_of_estimator(imported(learner, "fit"))
+    return task_of_metric(getattr(args, "metric", None)) if task is None else task

@@ -138,6 +138,6 @@ def _parsed(path: Path, options: ReadOptions, verbatim: bool) -> Grid:
             grid = read_delimited(data, encoding, options, verbatim)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"It cannot be read as {encoding}: {error}. Give its --encoding.") from error
-    if encoding == "cp1252" and not options.encoding:
-        grid.notes.append("The text is read as Windows-1252. If names look wrong, give its --encoding.")
+    if not encoding.startswith("utf") and not options.encoding:
+        grid.notes.append(f"The text is read as {encoding}. If names look wrong, give its --encoding.")
     return grid

@@ -17,31 +17,11 @@ from .grid import Grid, is_text
 from .numbers import Readings, readings
 from .options import ReadOptions
 
-MISSING = frozenset(
-    ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"]
-    + ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
-)
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+MISSING = {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N", *_SPREADSHEET_ERRORS}
 # Among words these can be real values, as "-" is a class and "None" a kind of garage.
-_MISSING_NUMBER = pa.array(
-    [
-        "-",
-        "--",
-        "---",
-        "\u2013",
-        "\u2014",
-        ".",
-        "..",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "nil",
-        "missing",
-    ]
-)
+_DASHES = ("-", "--", "---", "\u2013", "\u2014", ".", "..")
+_MISSING_NUMBER = pa.array([*_DASHES, "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing"])
 
 
 @dataclass(frozen=True)

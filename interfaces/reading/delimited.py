@@ -29,8 +29,7 @@ _COMMA_NUMBER = re.compile(r"\d,\d")
 def read_delimited(data: bytes, encoding: str, options: ReadOptions, verbatim: bool) -> Grid:
     """With `verbatim`, every column stays text."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**24))
-    depth = HEAD + (options.header or 0)
-    lines = _first_lines(data, encoding, depth)
+    lines = _first_lines(data, encoding, HEAD + max(options.header or 0, 0))
     delimiter = options.delimiter or _delimiter(lines)
     limits.check_shape(1, max((line.count(delimiter) for line in lines[:2]), default=0))
     # A blank before a quote would otherwise make the quote a part of the cell.
@@ -39,7 +38,7 @@ def read_delimited(data: bytes, encoding: str, options: ReadOptions, verbatim: b
     def records() -> Iterator[list[str]]:
         return _records(text_lines(data, encoding), delimiter, spaced)
 
-    head = list(islice(records(), max(len(lines), depth if len(data) < 2**24 else 0)))
+    head = list(islice(records(), len(lines)))
     header, skipped, notes = find_header(head, options.header)
     numeric = set() if verbatim else _plainly_numeric(head[skipped:], len(header), delimiter, options)
     columns = None if spaced else _by_arrow(data, encoding, delimiter, skipped, len(header), numeric)
@@ -50,13 +49,15 @@ def read_delimited(data: bytes, encoding: str, options: ReadOptions, verbatim: b
 
 
 def _first_lines(data: bytes, encoding: str, count: int) -> list[str]:
-    stream, lines = text_lines(data, encoding), []
-    while len(lines) < count and sum(map(len, lines)) < 2**24 and (line := stream.readline(2**24)):
+    lines, size = [], 0
+    for line in islice(text_lines(data, encoding), count):
         lines.append(line)
-    if sum(line.count("\0") for line in lines) > sum(map(len, lines)) / 4 or any(
-        "\1" in line for line in lines
-    ):
-        raise InputError("It is not a table in a format that Skerry reads: CSV, TSV, ARFF, Excel or Parquet.")
+        if (size := size + len(line)) > 2**24:
+            break
+    if sum(line.count("\0") for line in lines) > size / 4 or any("\1" in line for line in lines):
+        raise InputError(
+            "It is not CSV, TSV, ARFF, Excel or Parquet. If it is text, give its --encoding, such as utf-16-le."
+        )
     return lines
 
 
@@ -110,7 +111,7 @@ def _by_arrow(
     reading = pyarrow.csv.ReadOptions(
         column_names=names,
         skip_rows_after_names=skipped,
-        encoding="utf8" if encoding in ("utf_8", "utf_8_sig") else encoding,
+        encoding=encoding,
         block_size=max(2**22, 1024 * width),
         use_threads=False,
     )

@@ -6,19 +6,19 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pyarrow as pa
+from bs4 import UnicodeDammit
 
 from ..selection.errors import InputError
 from . import limits
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,14 @@ def unpacked(path: Path) -> Source:
 
 
 def encoding_of(data: bytes) -> str:
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best()
-    if found is None:
-        raise InputError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give its --encoding."
-        )
-    return "utf_8_sig" if found.encoding == "utf_8" and found.bom else found.encoding
+    """What a byte-order mark says, or else UTF-8, or else Windows-1252."""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
 
 
-def text_lines(data: bytes, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+def text_lines(data: bytes, encoding: str) -> Iterator[str]:
+    """Each with its own line end, and the first without a byte-order mark."""
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    return chain([lines.readline().removeprefix("\ufeff")], lines)
 
 
 def _only_member(path: Path) -> Source:

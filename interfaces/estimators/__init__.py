@@ -1,0 +1,116 @@
+"""A user's own estimator or pipeline as the learner of a run."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..importing import imported
+from ..selection import budget
+from ..selection.arrays import Ints, Split
+from ..selection.errors import InputError
+from ..selection.folds import folds
+from ..selection.learners import ESTIMATOR
+from ..selection.metrics import Metric
+from ..selection.problem import Problem
+from ..selection.randomness import stream
+from ..selection.table import Table
+from .fitting import Failure, Material
+from .pool import Pool
+from .scorer import EstimatorScorer
+
+
+class UserEstimator:
+    """A ScorerFactory whose fits run in other processes, so that one that hangs can be ended."""
+
+    def __init__(self, name: str, material: Material):
+        self.name = name
+        self.last_failure: str | None = None
+        self._pool = Pool(material)
+
+    def __call__(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> EstimatorScorer:
+        return EstimatorScorer(self._ask, table, columns, splits, metric)
+
+    def __enter__(self) -> "UserEstimator":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every worker at once. A thread that is waiting for one gets a RuntimeError."""
+        self._pool.close()
+
+    def forecast(self, problem: Problem, workers: int) -> str:
+        """A line on how long the run will take, from a few fits. Raises InputError if none of them works."""
+        table, settings = problem.table, problem.settings
+        rng = stream(settings.seed, "forecast")
+        rows = np.arange(table.rows)
+        splits = problem.inner[0] if problem.inner else folds(table, rows, settings.inner or ESTIMATOR.folds, rng)
+        self._pool.warm()
+        seconds = []
+        for columns in _samples(problem, rng):
+            began = time.monotonic()
+            if self(table, columns, splits, problem.metric).works():
+                seconds.append(time.monotonic() - began)
+            if len(seconds) == 3 or sum(seconds) > 5:
+                break
+        if not seconds:
+            undefined = f"{problem.metric.name} is undefined on every fold."
+            raise InputError(f"{self.name} failed on every subset tried: {self.last_failure or undefined}")
+        evaluations = settings.evaluations or budget.evaluations(table, problem.learner, len(problem.genes))
+        subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
+        expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
+        return f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {_duration(expected)}."
+
+    def _ask(self, request: Any) -> Any:
+        answer = self._pool.ask(request)
+        if isinstance(answer, Failure):
+            self.last_failure = answer.cause
+        return answer
+
+
+def load_estimator(name: str, table: Table) -> UserEstimator:
+    """The estimator named module:factory. It is given a DataFrame, in which nominal features are categories."""
+    estimator = imported(name, "fit")
+    check_task(name, estimator, table)
+    X = pd.DataFrame(table.values, columns=table.names, copy=False)
+    for column in np.flatnonzero(table.arity):
+        codes = np.nan_to_num(table.values[:, column], nan=-1).astype(np.int64)
+        X.isetitem(column, pd.Categorical.from_codes(codes, table.categories[column]))
+    numbered = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in table.classes)
+    labels = np.array([int(c) for c in table.classes]) if numbered else np.array(table.classes, dtype=object)
+    material = Material(estimator, X, np.arange(table.features), table.target, None if table.regression else labels)
+    return UserEstimator(name, material)
+
+
+def task_of_estimator(estimator: Any) -> bool | None:
+    """True for a regressor, False for a classifier, and None for one that does not say."""
+    try:
+        kind = estimator.__sklearn_tags__().estimator_type
+    except AttributeError:
+        kind = getattr(estimator, "_estimator_type", None)
+    return {"regressor": True, "classifier": False}.get(kind or "")
+
+
+def check_task(name: str, estimator: Any, table: Table) -> None:
+    if task_of_estimator(estimator) is (not table.regression):
+        does, has = ("classes", "a quantity") if table.regression else ("a quantity", "classes")
+        raise InputError(f'{name} predicts {does}, and "{table.target_name}" is read as {has}.')
+
+
+def _samples(problem: Problem, rng: np.random.Generator) -> Iterator[Ints]:
+    """Subsets of many sizes, since an estimator may need several features, or choke on one."""
+    genes = problem.genes
+    most = min(len(genes), (problem.settings.max_features or len(genes) + len(problem.forced)) - len(problem.forced))
+    for size in [*[max(1, min(most // 3, 20))] * 3, most, *[min(2, most)] * 3, *[1] * 8]:
+        chosen = rng.choice(len(genes), size, replace=False)
+        yield np.array(sorted([*problem.forced, *(column for gene in chosen for column in genes[gene])]))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

@@ -1,0 +1,139 @@
+"""What a worker does: fit a user's estimator on some columns, and say what it predicts."""
+
+import copy
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..selection.arrays import Floats, Ints, Split
+from ..selection.metrics import Metric
+
+# scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
+_ONE_SIDED = ("precision", "recall", "jaccard", "average_precision")
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that a worker is given once."""
+
+    estimator: Any
+    X: Any  # The user's own DataFrame, array or sparse matrix.
+    places: Ints  # The column of X behind each feature of the table.
+    target: Any  # As the table has it.
+    labels: Any  # The classes as the user spells them, or None for regression.
+
+
+@dataclass(frozen=True)
+class Request:
+    features: Ints
+    splits: Sequence[Split]
+    metric: Metric
+    evidence: bool  # Whether to spend time on probabilities or margins.
+
+
+@dataclass(frozen=True)
+class Answer:
+    """About the splits' test rows, end to end."""
+
+    predictions: Floats  # Class indices, or values.
+    evidence: Floats | None  # Rows x classes.
+    probabilities: bool  # Whether the evidence is such.
+    scores: Floats | None  # For each split, if the metric needs a scorer.
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+
+
+def answer(material: Material, request: Request) -> Answer:
+    X = _columns(material.X, material.places[request.features])
+    labels = material.labels
+    y = material.target if labels is None else labels[material.target]
+    scorer = None if request.metric.compiled else _scorer(request.metric, material)
+    predictions, evidence, scores = [], [], []
+    for train, test in request.splits:
+        model, unseen = _seeded(material.estimator), _rows(X, test)
+        model.fit(_rows(X, train), y[train])
+        predicted = np.asarray(model.predict(unseen)).reshape(len(test))
+        predictions.append(predicted.astype(float) if labels is None else _indices(predicted, labels))
+        if request.evidence and labels is not None:
+            evidence.append(_evidence(model, unseen, labels, predictions[-1]))
+        if scorer is not None:
+            scores.append(float(scorer(model, unseen, y[test])))
+    probabilities = hasattr(model, "predict_proba")
+    if request.metric.compiled and request.metric.name == "neg_log_loss" and not probabilities:
+        raise ValueError("log loss needs predict_proba, which the estimator lacks")
+    if not all(np.isfinite(part).all() for part in predictions) or any(np.isnan(part).any() for part in evidence):
+        raise ValueError("the estimator's predictions are not finite")
+    return Answer(
+        np.concatenate(predictions),
+        np.concatenate(evidence) if evidence else None,
+        probabilities,
+        None if scorer is None else np.array(scores),
+    )
+
+
+def _columns(X: Any, places: Ints) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[:, places]
+    return X[:, places].tocsr() if sparse.issparse(X) else X[:, places]
+
+
+def _rows(X: Any, rows: Ints) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def _seeded(estimator: Any) -> Any:
+    """A fresh copy, whose fit cannot depend on what the worker did before."""
+    from sklearn.base import clone
+
+    random.seed(0)
+    np.random.seed(0)
+    if not hasattr(estimator, "get_params"):
+        return copy.deepcopy(estimator)
+    model = clone(estimator)
+    unset = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
+    return model.set_params(**dict.fromkeys(unset, 0)) if unset else model
+
+
+def _scorer(metric: Metric, material: Material) -> Any:
+    from sklearn import metrics
+
+    if metric.scorer is not None:
+        return metric.scorer
+    if metric.name in _ONE_SIDED and material.labels is not None and len(np.unique(material.target)) == 2:
+        ranks = metric.name == "average_precision"
+        return metrics.make_scorer(
+            getattr(metrics, f"{metric.name}_score"),
+            response_method=("decision_function", "predict_proba") if ranks else "predict",
+            pos_label=material.labels[metric.positive],
+        )
+    return metrics.get_scorer(metric.name)
+
+
+def _indices(predicted: np.ndarray, labels: np.ndarray) -> Floats:
+    place = {label: index for index, label in enumerate(labels.tolist())}
+    try:
+        return np.array([place[label] for label in predicted.tolist()], dtype=float)
+    except KeyError as error:
+        raise ValueError(f"the estimator predicted {error}, which is not a class of the target") from None
+
+
+def _evidence(model: Any, X: Any, labels: np.ndarray, predictions: Floats) -> Floats:
+    """Probabilities, or else margins, or else a mark at the predicted class."""
+    method = getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
+    if method is not None and hasattr(model, "classes_"):
+        known = _indices(np.asarray(model.classes_), labels).astype(np.int64)
+        values = np.asarray(method(X), dtype=float)
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
+        if values.shape[1] == len(known):
+            evidence = np.full((len(values), len(labels)), min(values.min(), 0))
+            evidence[:, known] = values
+            return evidence
+    return (predictions[:, None] == np.arange(len(labels))).astype(float)
