@@ -8,7 +8,7 @@ import re
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -122,6 +122,13 @@ class RunFolder:
             (self.path / PROBLEM).unlink(missing_ok=True)
         return ended.result
 
+    def discard(self) -> None:
+        """Remove a run that was refused before any search began."""
+        (self.path / PROBLEM).unlink()
+        (self.path / JOURNAL).unlink()
+        with suppress(OSError):
+            self.path.rmdir()
+
     def close(self) -> None:
         self._journal.close()
         self._held.close()
@@ -177,6 +184,14 @@ def read_started(path: Path) -> Started:
     if not isinstance(first, Started):
         raise InputError(f"The run in {path} never started: its journal is empty. Start a new one.")
     return first
+
+
+def read_complete(path: Path) -> Result | None:
+    """The answer, if the run is over and done with."""
+    if (path / PROBLEM).exists():
+        return None
+    results = [event.result for event in read_events(path) if isinstance(event, Ended)]
+    return results[-1] if results and results[-1].status == "complete" else None
 
 
 def write_whole(path: Path, content: bytes) -> None:

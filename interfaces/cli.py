@@ -24,6 +24,10 @@ DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 # In the order of `--help`.
 COMMANDS: list[str] = [
+    "demo",
+    "run",
+    "resume",
+    "report",
 ]  # fmt: skip
 
 _interrupted = threading.Event()

@@ -22,6 +22,7 @@ class Origin(msgspec.Struct, frozen=True):
     name: str = "table"  # The data file's name, without its folder.
     command: tuple[str, ...] = ()  # The arguments of `skerry` that repeat the run.
     notes: tuple[str, ...] = ()  # How the table was read.
+    path: str = ""  # The data file, as it was typed.
 
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):

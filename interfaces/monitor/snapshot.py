@@ -1,0 +1,101 @@
+"""What the monitor page is told about the platform at one moment."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import wording
+from ..agents.run_folder import REPORT, RunFolder
+from ..progress import stage
+from ..selection.ledger import Account, Ledger
+from ..selection.result import front_so_far, result_of
+from ..time_left import TimeLeft
+
+if TYPE_CHECKING:
+    from ..agents.view import View
+
+_MOST_RUNS = 50
+
+
+class Snapshots:
+    def __init__(self, view: "View"):
+        self._view = view
+        self._path: Path | None = None
+        self._time_left = TimeLeft()
+        self._ending: dict[str, Any] | None = None
+
+    def take(self, search: int | None, serial: int) -> dict[str, Any]:
+        """With the charts of one search, or of the one that is moving, and the messages after `serial`."""
+        view, folder = self._view, self._view.folder
+        return {
+            "standing": view.standing,
+            "directory": view.address,
+            "waiting": view.waiting,
+            "joinLine": view.join_line,
+            "run": self._run(folder) if folder else None,
+            "search": _search(folder.ledger, search) if folder else None,
+            "agents": view.agents(),
+            "runs": view.runs()[-_MOST_RUNS:] if view.standing else [],
+            "messages": view.sniffer.since(serial),
+            "seen": view.sniffer.seen,
+            "kept": view.sniffer.kept,
+        }
+
+    def _run(self, folder: RunFolder) -> dict[str, Any]:
+        ledger, table = folder.ledger, folder.problem.table
+        if folder.path != self._path:
+            self._path, self._ending = folder.path, None
+            self._time_left = TimeLeft(folder.problem.settings.time_limit)
+        run = {
+            "name": folder.started.origin.name,
+            "about": f"{wording.count(table.rows, 'row')}, {wording.count(table.features, 'feature')}",
+            "learner": folder.problem.learner,
+            "progress": ledger.progress,
+            "stage": stage(ledger),
+            "evaluations": sum(account.evaluations for account in ledger.accounts),
+            "searches": [_share(account) for account in ledger.accounts],
+            "report": str(folder.path / REPORT),
+        }
+        if ledger.finished:
+            self._ending = self._ending or _ending(ledger)
+            return run | self._ending
+        left = self._time_left.update(folder.elapsed, ledger.progress)
+        return run | {
+            "elapsed": wording.duration(folder.elapsed),
+            "left": None if left is None or self._view.waiting else wording.duration(left),
+        }
+
+
+def _ending(ledger: Ledger) -> dict[str, Any]:
+    result = result_of(ledger)
+    return {"headline": wording.headline(result), "verdict": wording.verdict(result)}
+
+
+def _share(account: Account) -> float:
+    if account.outcome:
+        return 1.0
+    return (
+        0.95 * account.checkpoint.epoch / account.brief.epochs
+        if account.checkpoint and account.brief
+        else 0.0
+    )
+
+
+def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
+    index = asked if asked is not None and 0 <= asked < len(ledger.accounts) else _moving(ledger)
+    account = ledger.accounts[index]
+    front = account.outcome.front if account.outcome else front_so_far(ledger, index)
+    return {
+        "index": index,
+        "learner": account.brief.learner if account.brief else None,
+        "epochs": account.brief.epochs if account.brief else None,
+        "front": [(member.size, member.score) for member in front],
+        "traces": [island.trace for island in account.checkpoint.islands] if account.checkpoint else [],
+    }
+
+
+def _moving(ledger: Ledger) -> int:
+    """The first search under way or, between searches, the last that ended."""
+    begun = [index for index, account in enumerate(ledger.accounts) if account.checkpoint]
+    if ledger.finished or not begun:
+        return 0
+    return next((index for index in begun if not ledger.accounts[index].outcome), begun[-1])

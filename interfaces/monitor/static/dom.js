@@ -1,0 +1,69 @@
+// Builds elements. A string only ever becomes a text node, so users' names cannot become markup.
+
+const byId = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value !== false && value != null) node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+const el = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// Leaves unchanged text alone, so that a selection survives and nothing is laid out again.
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+// Says whether a value differs from the one it was last given.
+function changeDetector() {
+  let last;
+  return (value) => {
+    const now = JSON.stringify(value);
+    const changed = now !== last;
+    last = now;
+    return changed;
+  };
+}
+
+const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const whole = (number) => wholeNumbers.format(number);
+const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+const figure = (value) => (Math.abs(value) >= 1000 ? whole(value) : value.toPrecision(3));
+
+// What a failed subset scores.
+const FAILED = 1e300;
+
+function bar(share, kind = "") {
+  const width = percent(Math.max(0, Math.min(1, share)), 1);
+  return el("span", { class: `bar ${kind}`, "aria-hidden": "true" }, el("span", { style: `width:${width}` }));
+}
+
+function table(headings, rows, attributes = {}) {
+  const head = el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)));
+  const body = rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))));
+  return el("table", attributes, el("thead", {}, head), el("tbody", {}, body));
+}
+
+// Text to take away, with a button that copies it or, where the browser forbids that, selects it.
+function copyable(text, label) {
+  const code = el("pre", { tabindex: 0 }, text);
+  const button = el("button", { type: "button", "aria-label": `Copy ${label}`, click: copy }, "Copy");
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = "Copy"), 1500);
+    } catch {
+      getSelection().selectAllChildren(code);
+    }
+  }
+  return el("div", { class: "copyable" }, code, button);
+}

@@ -1,0 +1,110 @@
+// The ring as a picture: island agents round the circle, the directory and the filter agents inside it.
+
+const RING_RADIUS = 150;
+const FLIGHT_STEPS = 6;
+const FLIGHT_STEP_MS = 160; // A smooth flight would cost the agents more of the processor than it is worth.
+const MOST_DOTS = 12;
+
+const resource = (address) => address.slice(address.indexOf("/") + 1);
+const polar = (radius, angle) => [radius * Math.sin(angle), -radius * Math.cos(angle)];
+const place = ([x, y]) => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
+const inRing = (agent) => agent.role === "island" && agent.state !== "refused";
+
+class Ring {
+  #changed = changeDetector();
+  #angles = new Map();
+  #flights = new Map();
+  #sky = svg("g");
+  #timer = null;
+
+  constructor(node) {
+    this.node = node;
+  }
+
+  draw(agents) {
+    if (!this.#changed(agents.map((agent) => [agent.address, agent.state, agent.islands]))) return;
+    const members = agents.filter(inRing);
+    const filters = agents.filter((agent) => agent.role === "filter");
+    const step = (2 * Math.PI) / members.length;
+    const first = members.length === 2 ? -Math.PI / 2 : 0;
+    const size = Math.max(5, Math.min(26, RING_RADIUS * step * 0.3));
+    this.#angles = new Map(members.map((agent, i) => [agent.address, first + i * step]));
+    const angles = [...this.#angles.values()];
+    this.node.setAttribute("aria-label", `A ring of ${count(members.length, "island agent")}`);
+    this.node.replaceChildren(
+      svg("circle", { r: RING_RADIUS, class: members.length ? "orbit" : "orbit vacant" }),
+      ...(members.length > 1 && members.length <= 24 ? angles.map((angle) => Ring.#arrow(angle + step / 2)) : []),
+      ...Ring.#centre(filters),
+      this.#sky,
+      ...members.map((agent, i) => Ring.#member(agent, i + 1, angles[i], size)),
+    );
+  }
+
+  // One dot for each pair of agents that a migrant has just passed between.
+  launch(messages) {
+    for (const { kind, sender, receiver } of messages) {
+      const route = `${sender} ${receiver}`;
+      if (kind !== "migrant" || this.#flights.has(route)) continue;
+      const [from, to] = [this.#angles.get(sender), this.#angles.get(receiver)];
+      if (from === undefined || to === undefined) continue;
+      const dot = this.#sky.appendChild(svg("circle", { r: 5, class: "migrant" }));
+      const flight = { dot, from, turn: to > from ? to - from : to - from + 2 * Math.PI, step: 0 };
+      this.#flights.set(route, flight);
+      Ring.#move(flight);
+    }
+    if (this.#flights.size) this.#timer ??= setInterval(() => this.#fly(), FLIGHT_STEP_MS);
+  }
+
+  #fly() {
+    for (const [route, flight] of this.#flights) {
+      if (flight.step < FLIGHT_STEPS) Ring.#move(flight);
+      else if (this.#flights.delete(route)) flight.dot.remove();
+    }
+    if (this.#flights.size) return;
+    clearInterval(this.#timer);
+    this.#timer = null;
+  }
+
+  static #move(flight) {
+    const share = ++flight.step / (FLIGHT_STEPS + 1);
+    flight.dot.setAttribute("transform", place(polar(RING_RADIUS, flight.from + share * flight.turn)));
+  }
+
+  static #arrow(angle) {
+    const transform = `${place(polar(RING_RADIUS, angle))} rotate(${(angle * 180) / Math.PI})`;
+    return svg("path", { d: "M-3 -5L3 0L-3 5", class: "onward", transform });
+  }
+
+  static #centre(filters) {
+    const names = filters.map((agent) => agent.offers?.[0] ?? "filter");
+    const shown = names.length > 4 ? [...names.slice(0, 3), `and ${names.length - 3} more`] : names;
+    const top = -16 - (shown.length ? 12 + 9 * shown.length : 0);
+    return [
+      svg("rect", { x: -50, y: top, width: 100, height: 32, rx: 16, class: "hub" }),
+      svg("text", { y: top + 21, class: "label" }, "directory"),
+      ...(shown.length ? [svg("text", { y: top + 56, class: "caption" }, "FILTER AGENTS")] : []),
+      ...shown.map((name, i) => svg("text", { y: top + 75 + 18 * i, class: "label faint" }, name.slice(0, 20))),
+    ];
+  }
+
+  static #member(agent, number, angle, size) {
+    const islands = (agent.islands ?? []).slice(0, MOST_DOTS);
+    const reach = size + 11;
+    const across = size < 22 ? 4 : 8;
+    const dots = islands.map(([, island], i) => {
+      const row = Math.floor(i / across);
+      const inRow = Math.min(across, islands.length - row * across);
+      const radius = reach + 12 * row;
+      const at = polar(radius, angle + (((i % across) - (inRow - 1) / 2) * 12) / radius);
+      return svg("circle", { r: 4.5, transform: place(at), style: `fill:var(${islandColour(island)})` });
+    });
+    return svg(
+      "g",
+      { class: `member ${agent.state}`, transform: place(polar(RING_RADIUS, angle)) },
+      svg("title", {}, `${resource(agent.address)}: ${agent.state}, ${count(agent.islands?.length ?? 0, "island")}`),
+      svg("circle", { r: size, class: "body" }),
+      size >= 10 && svg("text", { y: 5, class: "label" }, `${number}`),
+      dots,
+    );
+  }
+}
