@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .quoting import listed
 from .selection.arrays import Floats, Ints
 from .selection.errors import InputError
 from .selection.table import Table
-from .wording import listed
 
 # A target of whole numbers with more values than this is a quantity, not a set of classes.
 MOST_NUMBERED_CLASSES = 20

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .frames import finite, to_table
+from .quoting import counted, find_name, listed, printable, quoted
 from .reading import about, read_contents
 from .reading.options import ReadOptions
 from .selection.arrays import Floats
 from .selection.errors import InputError
 from .selection.table import Table
 from .vetting import vet
-from .wording import counted, find_name, listed, printable, quoted
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .quoting import counted, listed, quoted
 from .reading.limits import CLASSES
 from .selection.arrays import Floats, Ints
 from .selection.errors import InputError
 from .selection.table import Table
-from .wording import counted, listed, quoted
 
 _OWNER = "patient|customer|client|account|case|record|sample|serial|order|row|subject|invoice|user|phone"
 _ID_NAME = re.compile(

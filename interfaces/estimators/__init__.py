@@ -30,7 +30,9 @@ class UserEstimator:
         self.last_failure: str | None = None
         self._pool = Pool(material)
 
-    def __call__(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> EstimatorScorer:
+    def __call__(
+        self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric
+    ) -> EstimatorScorer:
         return EstimatorScorer(self._ask, table, columns, splits, metric)
 
     def __enter__(self) -> "UserEstimator":
@@ -48,7 +50,9 @@ class UserEstimator:
         table, settings = problem.table, problem.settings
         rng = stream(settings.seed, "forecast")
         rows = np.arange(table.rows)
-        splits = problem.inner[0] if problem.inner else folds(table, rows, settings.inner or ESTIMATOR.folds, rng)
+        splits = (
+            problem.inner[0] if problem.inner else folds(table, rows, settings.inner or ESTIMATOR.folds, rng)
+        )
         self._pool.warm()
         seconds = []
         for columns in _samples(problem, rng):
@@ -82,7 +86,9 @@ def load_estimator(name: str, table: Table) -> UserEstimator:
         X.isetitem(column, pd.Categorical.from_codes(codes, table.categories[column]))
     numbered = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in table.classes)
     labels = np.array([int(c) for c in table.classes]) if numbered else np.array(table.classes, dtype=object)
-    material = Material(estimator, X, np.arange(table.features), table.target, None if table.regression else labels)
+    material = Material(
+        estimator, X, np.arange(table.features), table.target, None if table.regression else labels
+    )
     return UserEstimator(name, material)
 
 
@@ -104,7 +110,9 @@ def check_task(name: str, estimator: Any, table: Table) -> None:
 def _samples(problem: Problem, rng: np.random.Generator) -> Iterator[Ints]:
     """Subsets of many sizes, since an estimator may need several features, or choke on one."""
     genes = problem.genes
-    most = min(len(genes), (problem.settings.max_features or len(genes) + len(problem.forced)) - len(problem.forced))
+    most = min(
+        len(genes), (problem.settings.max_features or len(genes) + len(problem.forced)) - len(problem.forced)
+    )
     for size in [*[max(1, min(most // 3, 20))] * 3, most, *[min(2, most)] * 3, *[1] * 8]:
         chosen = rng.choice(len(genes), size, replace=False)
         yield np.array(sorted([*problem.forced, *(column for gene in chosen for column in genes[gene])]))

@@ -69,7 +69,9 @@ def answer(material: Material, request: Request) -> Answer:
     probabilities = hasattr(model, "predict_proba")
     if request.metric.compiled and request.metric.name == "neg_log_loss" and not probabilities:
         raise ValueError("log loss needs predict_proba, which the estimator lacks")
-    if not all(np.isfinite(part).all() for part in predictions) or any(np.isnan(part).any() for part in evidence):
+    if not all(np.isfinite(part).all() for part in predictions) or any(
+        np.isnan(part).any() for part in evidence
+    ):
         raise ValueError("the estimator's predictions are not finite")
     return Answer(
         np.concatenate(predictions),
@@ -98,7 +100,9 @@ def _seeded(estimator: Any) -> Any:
     if not hasattr(estimator, "get_params"):
         return copy.deepcopy(estimator)
     model = clone(estimator)
-    unset = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
+    unset = [
+        key for key, value in model.get_params().items() if key.endswith("random_state") and value is None
+    ]
     return model.set_params(**dict.fromkeys(unset, 0)) if unset else model
 
 

@@ -15,8 +15,8 @@ from multiprocessing.connection import Pipe
 
 import cloudpickle
 
+from ..quoting import cause_of
 from ..selection.errors import InputError
-from ..wording import cause_of
 from .fitting import Answer, Failure, Material, Request
 
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__package__}.worker import main; main()"
@@ -85,7 +85,9 @@ class Pool:
         try:
             failure = worker.exchange(_pickled(self._material))
         except (EOFError, OSError):
-            raise RuntimeError(f"A worker process died on starting, with status {self._bury(worker)}.") from None
+            raise RuntimeError(
+                f"A worker process died on starting, with status {self._bury(worker)}."
+            ) from None
         if isinstance(failure, Failure):
             raise InputError(f"The estimator cannot be loaded in a worker process: {failure.cause}")
         return worker
@@ -105,7 +107,9 @@ def _pickled(value: object) -> bytes:
     try:
         return cloudpickle.dumps(value)
     except Exception as error:
-        raise InputError(f"The estimator or scorer cannot be sent to a worker process: {cause_of(error)}") from error
+        raise InputError(
+            f"The estimator or scorer cannot be sent to a worker process: {cause_of(error)}"
+        ) from error
 
 
 def _end_all(workers: set[_Worker]) -> None:

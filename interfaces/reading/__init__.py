@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ..quoting import counted, find_name, listed, printable, quoted, tidy
 from ..selection.errors import InputError
-from ..wording import counted, find_name, listed, printable, quoted, tidy
 from .cells import Typist
 from .delimited import read_delimited
 from .grid import Grid

@@ -10,15 +10,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..frames import label
+from ..quoting import quoted
 from ..selection.arrays import Floats, Ints
-from ..wording import quoted
 from . import labels
 from .grid import Grid, is_text
 from .numbers import Readings, readings
 from .options import ReadOptions
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
-MISSING = {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N", *_SPREADSHEET_ERRORS}
+MISSING = {
+    "",
+    "?",
+    "NA",
+    "N/A",
+    "n/a",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "<NA>",
+    "NaT",
+    r"\N",
+    *_SPREADSHEET_ERRORS,
+}
 # Among words these can be real values, as "-" is a class and "None" a kind of garage.
 _DASHES = ("-", "--", "---", "\u2013", "\u2014", ".", "..")
 _MISSING_NUMBER = pa.array([*_DASHES, "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing"])

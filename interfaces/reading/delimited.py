@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from ..quoting import counted, quoted
 from ..selection.errors import InputError
-from ..wording import counted, quoted
 from . import limits
 from .cells import MISSING
 from .grid import Grid

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..quoting import quoted, tidy
 from ..selection.arrays import Ints
-from ..wording import quoted, tidy
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 

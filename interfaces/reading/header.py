@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ..quoting import counted
 from ..selection.errors import InputError
-from ..wording import counted
 
 HEAD = 60  # So many rows are enough to tell.
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from ..quoting import quoted, tidy
 from ..selection.arrays import Ints
-from ..wording import quoted, tidy
 
 _TRUTHS = ("true", "false", "yes", "no")
 _DATE = re.compile(

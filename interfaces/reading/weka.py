@@ -9,8 +9,8 @@ import arff
 import numpy as np
 import pyarrow as pa
 
+from ..quoting import quoted
 from ..selection.errors import InputError
-from ..wording import quoted
 from . import limits
 from .grid import Grid
 from .source import text_lines

@@ -11,8 +11,8 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..frames import label
+from ..quoting import find_name, listed, quoted
 from ..selection.errors import InputError
-from ..wording import find_name, listed, quoted
 from . import limits
 from .grid import Grid
 from .header import HEAD, find_header
