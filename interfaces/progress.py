@@ -9,8 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from .plain import plain
-from .time_left import TimeLeft
-from .wording import duration
+from .time_left import TimeLeft, duration
 
 if TYPE_CHECKING:
     from .selection.ledger import Ledger

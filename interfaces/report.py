@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from . import wording
+from . import sentences
 from .agents import run_folder
 from .monitor.document import standalone
 from .protocols.journal import Ended, Event, Found, Noted, Origin, Started, replay
@@ -19,6 +19,8 @@ from .selection.metrics import loss_name
 from .selection.records import Checkpoint, Ranking
 from .selection.result import Result
 from .selection.stand_ins import StandIn
+from .time_left import duration
+from .wording import counted
 
 _RANKED = 10
 _MOST_NOTES = 200
@@ -119,7 +121,7 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
         reading=origin.notes,
         result=replace(result, stability=result.stability and replace(result.stability, frequency={})),
         frequency=[(name, share) for name, share in shares.items() if share],
-        percent=wording.is_percent(result.metric),
+        percent=sentences.is_percent(result.metric),
         words=_words(result, ended.at),
         stand_ins=ended.stand_ins,
         traces=traces,
@@ -129,14 +131,14 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
 
 
 def _words(result: Result, seconds: float) -> Words:
-    took = f" in {wording.duration(seconds)}" if seconds else ""
+    took = f" in {duration(seconds)}" if seconds else ""
     return Words(
-        headline=wording.headline(result),
-        verdict=wording.verdict(result),
+        headline=sentences.headline(result),
+        verdict=sentences.verdict(result),
         loss=loss_name(result.metric),
-        stability=wording.stability(result.stability.index) if result.stability else "",
-        learner=wording.learner(result),
-        search_score=wording.search_score(result),
-        caveats=wording.caveats(result),
-        effort=f"The {result.settings.search} search scored {wording.count(result.evaluations, 'subset')}{took}.",
+        stability=sentences.stability(result.stability.index) if result.stability else "",
+        learner=sentences.learner(result),
+        search_score=sentences.search_score(result),
+        caveats=sentences.caveats(result),
+        effort=f"The {result.settings.search} search scored {counted(result.evaluations, 'subset')}{took}.",
     )

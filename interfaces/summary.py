@@ -10,11 +10,12 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from . import wording
+from . import sentences
 from .agents.run_folder import REPORT, RESULT, result_json
 from .plain import plain
 from .protocols.journal import Origin
 from .selection.result import Result
+from .wording import counted
 
 _NAME_LINES = 7
 
@@ -50,7 +51,7 @@ def _print_answer(result: Result, out: Console) -> None:
 
     sound = result.status == "complete" and result.selected
     out.print()
-    say(wording.headline(result), "bold green" if sound else "bold yellow")
+    say(sentences.headline(result), "bold green" if sound else "bold yellow")
     if result.selected:
         _print_features(result, out)
     if result.estimate:
@@ -60,11 +61,11 @@ def _print_answer(result: Result, out: Console) -> None:
         for row in rows:
             say(row)
         out.print()
-    say(wording.verdict(result))
+    say(sentences.verdict(result))
     if result.stability and result.selected:
-        say(wording.stability(result.stability.index))
+        say(sentences.stability(result.stability.index))
     for line in filter(
-        None, [wording.learner(result), *wording.caveats(result), wording.search_score(result)]
+        None, [sentences.learner(result), *sentences.caveats(result), sentences.search_score(result)]
     ):
         say(line, "dim")
     out.print()
@@ -88,13 +89,13 @@ def _print_features(result: Result, out: Console) -> None:
 def _estimate(result: Result) -> list[str]:
     assert result.estimate
     estimate, metric = result.estimate, result.metric
-    low, high = (wording.loss(bound, metric) for bound in estimate.interval)
+    low, high = (sentences.loss(bound, metric) for bound in estimate.interval)
     rows = [
         ("selected features", estimate.selected, f"   95% interval {low} to {high}"),
-        (f"all {wording.count(result.data.features, 'feature')}", estimate.all_features, ""),
+        (f"all {counted(result.data.features, 'feature')}", estimate.all_features, ""),
         ("no features", estimate.no_features, ""),
     ]
     return [
-        f"{wording.loss_title(metric)} on unseen rows ({len(result.folds)} outer folds; lower is better)",
-        *(f"  {label:<20}{wording.loss(value, metric):>8}{more}" for label, value, more in rows),
+        f"{sentences.loss_title(metric)} on unseen rows ({len(result.folds)} outer folds; lower is better)",
+        *(f"  {label:<20}{sentences.loss(value, metric):>8}{more}" for label, value, more in rows),
     ]

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import wording
+from .. import sentences
 from ..agents.run_folder import REPORT, RunFolder
 from ..progress import stage
 from ..selection.ledger import Account, Ledger
 from ..selection.result import front_so_far, result_of
-from ..time_left import TimeLeft
+from ..time_left import TimeLeft, duration
+from ..wording import counted
 
 if TYPE_CHECKING:
     from ..agents.view import View
@@ -47,7 +48,7 @@ class Snapshots:
             self._time_left = TimeLeft(folder.problem.settings.time_limit)
         run = {
             "name": folder.started.origin.name,
-            "about": f"{wording.count(table.rows, 'row')}, {wording.count(table.features, 'feature')}",
+            "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}",
             "learner": folder.problem.learner,
             "progress": ledger.progress,
             "stage": stage(ledger),
@@ -60,14 +61,14 @@ class Snapshots:
             return run | self._ending
         left = self._time_left.update(folder.elapsed, ledger.progress)
         return run | {
-            "elapsed": wording.duration(folder.elapsed),
-            "left": None if left is None or self._view.waiting else wording.duration(left),
+            "elapsed": duration(folder.elapsed),
+            "left": None if left is None or self._view.waiting else duration(left),
         }
 
 
 def _ending(ledger: Ledger) -> dict[str, Any]:
     result = result_of(ledger)
-    return {"headline": wording.headline(result), "verdict": wording.verdict(result)}
+    return {"headline": sentences.headline(result), "verdict": sentences.verdict(result)}
 
 
 def _share(account: Account) -> float:
