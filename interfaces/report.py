@@ -12,6 +12,7 @@ from . import sentences
 from .agents import run_folder
 from .monitor.document import standalone
 from .protocols.journal import Ended, Event, Found, Noted, Origin, Started, replay
+from .quoting import counted
 from .selection import parcel
 from .selection.errors import InputError
 from .selection.ledger import Ledger
@@ -20,7 +21,6 @@ from .selection.records import Checkpoint, Ranking
 from .selection.result import Result
 from .selection.stand_ins import StandIn
 from .time_left import duration
-from .wording import counted
 
 _RANKED = 10
 _MOST_NOTES = 200

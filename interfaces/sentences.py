@@ -1,9 +1,9 @@
 """What a result means, in words. The terminal, the monitor and the report say the same things."""
 
+from .quoting import counted
 from .selection.metrics import loss_name
 from .selection.records import FAILED
 from .selection.result import Result
-from .wording import counted
 
 
 def is_percent(metric: str) -> bool:

@@ -14,8 +14,8 @@ from . import sentences
 from .agents.run_folder import REPORT, RESULT, result_json
 from .plain import plain
 from .protocols.journal import Origin
+from .quoting import counted
 from .selection.result import Result
-from .wording import counted
 
 _NAME_LINES = 7
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from .. import sentences
 from ..agents.run_folder import REPORT, RunFolder
 from ..progress import stage
+from ..quoting import counted
 from ..selection.ledger import Account, Ledger
 from ..selection.result import front_so_far, result_of
 from ..time_left import TimeLeft, duration
-from ..wording import counted
 
 if TYPE_CHECKING:
     from ..agents.view import View
