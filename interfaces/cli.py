@@ -28,6 +28,8 @@ COMMANDS: list[str] = [
     "run",
     "resume",
     "report",
+    "apply",
+    "rank",
 ]  # fmt: skip
 
 _interrupted = threading.Event()

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from .selection.table import Table
 MOST_NUMBERED_CLASSES = 20
 
 
-def to_table(X: Any, y: Any, groups: Any = None, *, regression: bool | None = None) -> Table:
+def to_table(
+    X: Any, y: Any, groups: Any = None, *, regression: bool | None = None, names: Sequence[str] | None = None
+) -> Table:
     """Every column of X, with every declared category in order. `regression=None` guesses from y."""
     X, y = as_features(X), as_column(y, "target")
     rows, width = X.shape
@@ -34,7 +37,7 @@ def to_table(X: Any, y: Any, groups: Any = None, *, regression: bool | None = No
             values[:, place], categories[place] = _coded(X.iloc[:, place])
     else:
         values = X
-    names = feature_names(X)
+    names = feature_names(X) if names is None else tuple(names)
     _check_finite(values, names)
     if looks_continuous(y) if regression is None else regression:
         target, classes = _quantities(y), ()
@@ -151,7 +154,8 @@ def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
 
 def label(value: Any) -> str:
     """A category as text. 1 and 1.0 are one category, since a missing cell turns integers into floats."""
-    return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
+    whole = isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16
+    return str(int(value)) if whole else str(value)
 
 
 def _copy_numbers(frame: pd.DataFrame, columns: Ints, values: Floats) -> None:

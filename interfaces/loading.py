@@ -38,6 +38,7 @@ class Loaded:
     keep: tuple[str, ...] = ()  # These two hold names as the table spells them.
     together: tuple[tuple[str, ...], ...] = ()
     times: Floats | None = None  # Of the rows, which are then in this order.
+    aside: tuple[str, ...] = ()
 
 
 def load(path: Path, options: ReadOptions, roles: Roles, own_estimator: bool = False) -> Loaded:
@@ -85,7 +86,7 @@ def load(path: Path, options: ReadOptions, roles: Roles, own_estimator: bool = F
         *([" ".join([*vetted.aside_notes, "--restore brings one back."])] if vetted.aside else []),
         *vetted.cautions,
     ]
-    return Loaded(vetted.table, tuple(map(printable, notes)), keep, together, times)
+    return Loaded(vetted.table, tuple(map(printable, notes)), keep, together, times, tuple(vetted.aside))
 
 
 def _times(column: pd.Series) -> Floats:

@@ -10,12 +10,16 @@ import pandas as pd
 from ..importing import imported
 from ..selection import budget
 from ..selection.arrays import Ints, Split
+from ..selection.briefing import brief_for
 from ..selection.errors import InputError
 from ..selection.folds import folds
 from ..selection.learners import ESTIMATOR
+from ..selection.ledger import Ledger
 from ..selection.metrics import Metric
 from ..selection.problem import Problem
 from ..selection.randomness import stream
+from ..selection.records import Checkpoint, Island, Point
+from ..selection.scored import pack
 from ..selection.table import Table
 from .fitting import Failure, Material
 from .pool import Pool
@@ -29,11 +33,17 @@ class UserEstimator:
         self.name = name
         self.last_failure: str | None = None
         self._pool = Pool(material)
+        self._best: dict[int, tuple[float, float, Ints]] = {}  # Score, loss and features, by size.
 
     def __call__(
         self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric
     ) -> EstimatorScorer:
-        return EstimatorScorer(self._ask, table, columns, splits, metric)
+        # Only the search on all rows has several splits that cover every row.
+        rows = np.zeros(table.rows, dtype=bool)
+        for train, test in splits:
+            rows[train] = rows[test] = True
+        whole = len(splits) > 1 and rows.all()
+        return EstimatorScorer(self._ask, table, columns, splits, metric, self._remember if whole else None)
 
     def __enter__(self) -> "UserEstimator":
         return self
@@ -68,6 +78,27 @@ class UserEstimator:
         subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
         expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
         return f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {_duration(expected)}."
+
+    def salvage(self, ledger: Ledger) -> None:
+        """After an interruption, give a ledger with no checkpoint yet the best subsets that were scored.
+
+        A fit that hangs in the first epoch would otherwise leave nothing to show. The ledger cannot go on.
+        """
+        problem, whole = ledger.problem, ledger.accounts[0]
+        if whole.checkpoint or not self._best:
+            return
+        whole.brief = brief_for(problem, 0, problem.learner, [])
+        firsts = [gene[0] for gene in whole.brief.genes]
+        archive = tuple(
+            Point(subset=pack(np.isin(firsts, features)), score=score, loss=loss, size=size)
+            for size, (score, loss, features) in sorted(self._best.items())
+            if size <= (problem.settings.max_features or size)
+        )
+        whole.checkpoint = Checkpoint(search=0, islands=(Island(index=0, epoch=1, archive=archive),))
+
+    def _remember(self, features: Ints, score: float, loss: float) -> None:
+        if score < self._best.get(len(features), (np.inf,))[0]:
+            self._best[len(features)] = score, loss, features
 
     def _ask(self, request: Any) -> Any:
         answer = self._pool.ask(request)

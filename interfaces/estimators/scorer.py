@@ -26,7 +26,10 @@ class EstimatorScorer:
         columns: Ints,
         splits: Sequence[Split],
         metric: Metric,
+        scored: Callable[[Ints, float, float], None] | None = None,
     ):
+        """`scored` is told the features, score and loss of each subset as soon as they are known."""
+        self._scored = scored
         self._ask, self._columns, self._splits, self._metric = ask, columns, splits, metric
         self._classes = np.arange(len(table.classes))
         self._judge = (judge_for if metric.compiled else Judge)(table, splits, metric)
@@ -38,6 +41,8 @@ class EstimatorScorer:
             answer = self._answer(mask, evidence=self._metric.compiled)
             if isinstance(answer, Answer) and np.isfinite(loss := self._loss(answer)):
                 scores[row, :2] = loss + self._tie_break(answer).mean(), loss
+                if self._scored:
+                    self._scored(self._columns[mask], *scores[row, :2].tolist())
         return scores
 
     def works(self) -> bool:

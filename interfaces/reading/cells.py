@@ -71,6 +71,8 @@ class Texts:
 class Typist:
     """Types the columns of one grid. A column that it cannot trust becomes text, with a complaint."""
 
+    _WAYS_OUT = "the cell, or give the word as --missing, or the column as --nominal or --ignore"
+
     def __init__(self, grid: Grid, options: ReadOptions):
         self.notes: list[str] = []
         self.complaints: dict[str, str] = {}
@@ -166,7 +168,11 @@ class Typist:
         row = texts.stray_row(numbers)
         if row is not None:
             word = texts.values[texts.codes[row]].as_py()
-            self.complaints[name] = stray_complaint(name, word, self._grid.rows[row], first=row == 0)
+            advice = "If that row holds units, delete it. Otherwise correct" if row == 0 else "Correct"
+            self.complaints[name] = (
+                f"{quoted(name)} holds numbers, but row {self._grid.rows[row]} has {quoted(word)}. "
+                f"{advice} {self._WAYS_OUT}."
+            )
         elif 2 * np.count_nonzero(np.isnan(numbers)) < len(numbers):
             word = texts.values[int(texts.words(numbers).argmax())].as_py()
             self.notes.append(
@@ -174,9 +180,27 @@ class Typist:
             )
 
 
-def stray_complaint(name: str, word: str, row: object, first: bool) -> str:
-    units = "If that row holds units or a second header, delete it. Otherwise correct" if first else "Correct"
-    return (
-        f"{quoted(name)} holds numbers, but row {row} has {quoted(word)}. {units} the cell, or give the word "
-        "as --missing, or the column as --nominal or --ignore."
+class _FrameTypist(Typist):
+    _WAYS_OUT = "the cell, or make the column a category, or ignore it"
+
+
+def interpret_text(X: Any) -> tuple[Any, list[str], dict[str, str]]:
+    """A DataFrame with its columns of text read as a file's would be; then notes, and complaints."""
+    kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
+    untyped = (
+        p for p, kind in enumerate(kinds) if kind.kind == "O" and not isinstance(kind, pd.CategoricalDtype)
     )
+    places = [
+        p for p in untyped if pd.api.types.infer_dtype(X.iloc[:, p]) in ("string", "mixed", "mixed-integer")
+    ]
+    if not places:
+        return X, [], {}
+    texts = [
+        pa.array(X.iloc[:, p].map(str, na_action="ignore"), pa.string(), from_pandas=True) for p in places
+    ]
+    names = [str(X.columns[place]) for place in places]
+    typist = _FrameTypist(Grid(names, texts, X.index, delimiter=","), ReadOptions())
+    X = X.copy(deep=False)
+    for place, column in zip(places, typist.columns(names, set()).values(), strict=True):
+        X.isetitem(place, column)
+    return X, typist.notes, typist.complaints

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,16 @@ class Grid:
                 unique = f"{name or 'column'}_{copies[name]}"
             names[unique] = place
         return list(names)
+
+    def only(self, places: Sequence[int]) -> "Grid":
+        """Some columns. One whose name is made up, or told from another's by a number, takes that name."""
+        names = self.names
+        return replace(
+            self,
+            header=[self.header[p] if tidy(self.header[p]) == names[p] else names[p] for p in places],
+            columns=[self.columns[p] for p in places],
+            native=self.native and [self.native[p] for p in places],
+        )
 
     def trim(self) -> None:
         """Remove what a spreadsheet leaves around a table: empty rows and columns, and a row of totals."""

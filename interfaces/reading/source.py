@@ -38,6 +38,8 @@ def unpacked(path: Path) -> Source:
         if suffix == ".zst":
             return Source(_content(pa.CompressedInputStream(path.open("rb"), "zstd")), inner)
         limits.check_bytes(path.stat().st_size)
+        if path.is_file():
+            return Source(path.read_bytes(), suffix)
         return Source(_content(path.open("rb")), suffix)
     except FileNotFoundError:
         raise InputError("There is no such file.") from None
