@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from . import budget
 from .arena import Arena, Tally
 from .assessment import Examiner
+from .choice import recommend
 from .errors import InputError
 from .learners import LEARNERS, scorer_factory
 from .learners.base import ScorerFactory
@@ -79,12 +80,14 @@ class Work:
         front = Scored.from_points(search.advance(Island(index=0), None, tally).archive, arena.genes)
         if not len(front):
             return Trial(search=brief.search, learner=brief.learner, score=FAILED, features=(), evaluations=0)
-        again = arena.memo(arena.inner_splits("race")).score(front.masks[-1:], tally)
+        # Scored again on new folds, since learners differ in how far they flatter the folds they were searched on.
+        entry = front.masks[recommend(front, search.memo)]
+        again = arena.memo(arena.inner_splits("race")).score(entry[None], tally)
         return Trial(
             search=brief.search,
             learner=brief.learner,
             score=float(again.scores[0, SCORE]),
-            features=arena.features(front.masks[-1]),
+            features=arena.features(entry),
             evaluations=tally.evaluations,
         )
 
