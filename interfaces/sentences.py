@@ -50,13 +50,17 @@ def verdict(result: Result) -> str:
             "signal needs under 0.01). More rows or another learner may find what this run could not."
         )
     low, high = estimate.interval
+    if estimate.no_features is not None and estimate.selected >= estimate.no_features:
+        return f"There is signal, but too little to bring the {loss_name(result.metric)} below that of no features."
     if estimate.all_features is None:
         return "They beat guessing. The learner failed on all features together."
     if estimate.all_features < low:
         return "All features together did better: cut the table only if fewer columns are worth that."
     if estimate.all_features > high:
         return "On unseen rows, selecting did better than keeping every feature."
-    return "On unseen rows, selecting did about as well as keeping every feature."
+    if estimate.all_features < estimate.selected:
+        return "All features together did a little better, but within the interval."
+    return "On unseen rows, selecting did no worse than keeping every feature."
 
 
 def stability(index: float) -> str:

@@ -84,6 +84,13 @@ def _print_features(result: Result, out: Console) -> None:
     )
     if len(shown) < len(cells):
         out.print(f"  and {len(cells) - len(shown):,} more, listed in the report and the result")
+    rivals = sorted(
+        (n for n, share in shares.items() if share > 0.5 and n not in names), key=lambda n: -shares[n]
+    )
+    if rivals:
+        some = ", ".join(f"{plain(name)} {shares[name]:.0%}" for name in rivals[:3])
+        more = f" and {len(rivals) - 3:,} more" if len(rivals) > 3 else ""
+        out.print(f"Most folds also chose {some}{more}.", style="dim")
 
 
 def _estimate(result: Result) -> list[str]:

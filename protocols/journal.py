@@ -89,5 +89,7 @@ def replay(events: Iterable[Event], ledger: Ledger) -> float:
     for event in events:
         age = event.at
         if isinstance(event, Found):
+            if not 0 <= event.finding.search < len(ledger.accounts):
+                raise InputError("The journal does not belong to its problem.")
             ledger.record(event.finding)
     return age

@@ -9,7 +9,7 @@ const asLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").
 
 function axis(title, more = {}) {
   return {
-    title: { text: asLabel(title), standoff: 8 },
+    title: { text: asLabel(title), standoff: 8, font: { size: 12 } },
     gridcolor: colour("--grid"),
     linecolor: colour("--line"),
     zeroline: false,

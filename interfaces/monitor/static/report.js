@@ -27,7 +27,7 @@ function showAnswer() {
   byId("answer").classList.toggle("doubtful", !kept.size || result.status !== "complete");
   if (kept.size) byId("selected").append(chips(result.selected), copyable(pythonList(result.selected), "the features"));
   if (result.estimate) byId("estimate").append(...estimateRows(result.estimate));
-  byId("caveats").append(...words.caveats.map((line) => el("li", {}, line)));
+  byId("caveats").append(...[...facts.reading, ...words.caveats].map((line) => el("li", {}, line)));
   setText(byId("footer"), `Skerry ${facts.version}, ${facts.time.replace("T", " ").slice(0, 16)}`);
 }
 
@@ -53,8 +53,8 @@ function estimateRows(estimate) {
     el(
       "p",
       { class: "soft" },
-      `The 95% interval is ${loss(low)} to ${loss(high)}. The whole procedure was repeated in each of ` +
-        `${result.folds.length} outer folds, and tested on rows that it never saw.`,
+      `The 95% interval is ${loss(low)} to ${loss(high)}. The whole procedure was repeated and tested in ` +
+        `${result.folds.length} outer folds.`,
     ),
   ];
 }
@@ -95,6 +95,7 @@ function showPoint(index) {
     el("p", { class: "soft" }, `${unseen}Search score, optimistic: ${own}.`),
     chips(point.features, (name) => kept.has(name)),
     copyable(pythonList(point.features), "this point's features"),
+    el("p", { class: "soft hint" }, "To cut a table down to them: ", el("code", {}, `skerry apply DIR DATA --point ${index} --out FILE`)),
     point.tree && el("pre", { class: "tree", tabindex: 0, "aria-label": "This point's tree" }, point.tree),
   ];
   byId("point").replaceChildren(...parts.filter(Boolean));
@@ -187,7 +188,6 @@ function showMethod() {
   fill(byId("repeat"), {}, [
     el("h3", {}, "To repeat it"),
     facts.command !== "" && copyable(facts.command, "the command"),
-    facts.reading.length > 0 && details("How the table was read", facts.reading.map((line) => el("p", {}, line))),
     details("Settings", table(["Setting", "Value"], [...settings, ["table's SHA-256", result.data.sha256]])),
     folds.length > 0 && details("Outer folds", table(["Fold", "Learner", "Features", capital(words.loss)], folds)),
     notes.length > 0 && details("What happened during the run", table(["At", "Event"], notes)),

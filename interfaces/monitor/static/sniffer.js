@@ -88,7 +88,7 @@ class Sniffer {
     return svg(
       "g",
       { class: `message ${trouble ? "trouble" : kind === "migrant" ? "moving" : ""}`, transform: `translate(0 ${52 + row * ROW_HEIGHT})`, click: follow },
-      svg("title", {}, `${performative} ${kind}\n${protocol}, conversation ${conversation}, ${count(size, "byte")}`),
+      svg("title", {}, `${performative} ${kind}\n${protocol}, conversation ${conversation}${size ? `, ${count(size, "character")}` : ""}`),
       svg("rect", { y: -21, width, height: ROW_HEIGHT }),
       svg("text", { x: 4, y: 0, class: "time" }, `${when.toTimeString().slice(0, 8)}.${Math.floor(when.getMilliseconds() / 100)}`),
       svg("path", { d: `M${from} 0H${to}m${back} -4L${to} 0l${back} 4` }),

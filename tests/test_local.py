@@ -1,0 +1,95 @@
+import threading
+
+import pytest
+
+from skerry.local import run_locally
+from skerry.selection.learners import scorer_factory
+from skerry.selection.ledger import Ledger
+from skerry.selection.problem import pose
+from skerry.selection.result import result_of
+from skerry.selection.serial import solve
+from skerry.selection.settings import Settings
+from support import planted
+
+
+def answer(ledger):
+    result = result_of(ledger)
+    return result.status, result.selected, result.front, result.estimate
+
+
+class Hooked:
+    """Naive Bayes as a user's estimator, which calls `hook` before it scores."""
+
+    def __init__(self, hook):
+        self.hook = hook
+
+    def __call__(self, *arguments):
+        scorer = scorer_factory("nb")(*arguments)
+        score = scorer.score
+        scorer.score = lambda masks: (self.hook(), score(masks))[1]
+        return scorer
+
+
+def own_problem(**settings):
+    return pose(planted(features=30), Settings(learner="mine:model", evaluations=800, **settings))
+
+
+@pytest.mark.parametrize("workers", [1, 2, 7])
+@pytest.mark.parametrize("outer", [0, 3])
+def test_any_number_of_workers_gives_the_serial_answer(workers, outer):
+    problem = pose(planted(features=30, shift=0.7), Settings(learner="nb", evaluations=900, outer=outer))
+    ledger = Ledger(problem)
+    run_locally(ledger, workers=workers)
+    assert answer(ledger) == answer(solve(problem))
+
+
+def test_the_islands_of_a_single_search_work_at_the_same_time():
+    together = threading.Barrier(4, timeout=60)
+    met = threading.Event()
+
+    def meet():
+        if not met.is_set():
+            together.wait()
+            met.set()
+
+    ledger = Ledger(own_problem(outer=0, islands=4))
+    run_locally(ledger, estimator=Hooked(meet), workers=4)
+    assert met.is_set()
+    assert ledger.finished
+
+
+def test_an_interrupt_does_not_wait_for_a_long_task_and_keeps_the_best_so_far():
+    ledger = Ledger(own_problem(outer=0))
+    stuck, released = threading.Event(), threading.Event()
+
+    def hang():
+        if ledger.accounts[0].checkpoint:
+            stuck.set()
+            released.wait()
+
+    def press_ctrl_c():
+        if stuck.is_set():
+            raise KeyboardInterrupt
+
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        run_locally(ledger, estimator=Hooked(hang), workers=2, watch=press_ctrl_c)
+    kept = result_of(ledger)
+    released.set()
+    for worker in set(threading.enumerate()) - before:
+        worker.join()
+    assert kept.status == "interrupted"
+    assert kept.selected
+    assert result_of(ledger) == kept
+
+
+def test_a_workers_error_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        run_locally(Ledger(own_problem(outer=2)), estimator=Hooked(lambda: 1 / 0), workers=3)
+
+
+def test_a_finished_ledger_needs_no_work():
+    ledger = solve(own_problem(outer=0), Hooked(lambda: None))
+    before = answer(ledger)
+    run_locally(ledger, estimator=Hooked(lambda: 1 / 0))
+    assert answer(ledger) == before
