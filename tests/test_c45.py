@@ -69,8 +69,9 @@ def test_kernels_match_their_slow_twin(seed, rows, classes):
     for mask, output, size in zip(masks, *C45(table, [(train, test)]).predict(masks), strict=True):
         slow = SlowC45(table.take(train, np.flatnonzero(mask)))
         assert size == len(slow.root.nodes())
-        assert output.T == pytest.approx(
-            np.array([slow.answer(row[mask]) for row in table.values[test]]), abs=1e-6
+        assert (
+            pytest.approx(np.array([slow.answer(row[mask]) for row in table.values[test]]), abs=1e-6)
+            == output.T
         )
 
 
@@ -105,7 +106,7 @@ def test_repeated_training_rows_count_each_time():
     test = np.arange(60, 90)
     outputs, _ = C45(table, [(train, test)]).predict(np.ones((1, 4), bool))
     copied = table.take(train)
-    assert outputs[0].T == pytest.approx(Tree.learn(copied).probabilities(table.values[test]), abs=1e-6)
+    assert pytest.approx(Tree.learn(copied).probabilities(table.values[test]), abs=1e-6) == outputs[0].T
 
 
 def test_a_tree_deeper_than_the_recursion_limit_is_built_and_printed():

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks
-from .tree_layout import EPSILON, LEAF, NO_NODES, NO_ROWS, Columns, Space, step
+from .tree_choice import choose_test
+from .tree_layout import EPSILON, LEAF, NO_NODES, NO_ROWS, Columns, Space, step, uncounted
 from .tree_pruning import RAISED, prune
 from .tree_rows import classify, deal, hand_down, weigh
-from .tree_tests import choose_test
 
 _LEAST_TO_SPLIT = 4
 _MANY_VALUES = 0.3  # Of the training rows.
@@ -93,7 +92,6 @@ def _plant(data: Columns, space: Space, split: int, train: Ints, copies: Floats,
 
 def _kernels(sources: int) -> tuple[Callable[..., tuple[int, int]], Callable[..., None]]:
     """Numba's disk cache notices a change in this file or in a closure, so they close over `sources`."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
     def grow(
         data: Columns,
@@ -129,7 +127,7 @@ def _kernels(sources: int) -> tuple[Callable[..., tuple[int, int]], Callable[...
         for row in range(len(answers)):
             classify(nodes, counts, arity, values, row, answers[row])
 
-    return compiled(grow), compiled(answer_all)
+    return uncounted(grow, cache=True, nogil=True), uncounted(answer_all, cache=True, nogil=True)
 
 
 grow, answer_all = _kernels(

@@ -16,10 +16,15 @@ _CACHED_TESTS = 2**20  # 32 MiB.
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def uncounted(function: _Function, **options: Any) -> _Function:
+    """Compile without reference counts, since threads would fight over those of the shared arrays."""
+    options |= {"_nrt": False, "error_model": "numpy"}
+    return cast(_Function, numba.njit(**options)(function))
+
+
 def step(function: _Function) -> _Function:
-    """Part of a kernel. It counts no references, since threads would fight over those of the shared arrays."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+    """Part of a kernel, never called from Python."""
+    return uncounted(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 NODE = np.dtype(
@@ -78,6 +83,7 @@ class Space(NamedTuple):
     line: Ints  # A node's rows in some order.
     notes: Ints
     row_weights: Floats
+    terms: Floats
     bitmap: Ints
     cells: Floats  # Values x (classes, total), flat; zero between uses.
     sides: Floats  # 4 x classes.
@@ -91,7 +97,7 @@ def columns_of(table: Table) -> Columns:
     for f in np.flatnonzero(table.arity == 0):
         order[f] = ascending = values[f].argsort(kind="stable")
         rank[f, ascending] = places
-    counts = np.arange(table.rows + 2)
+    counts = np.arange(table.rows + 2, dtype=np.float64)
     bits = counts * np.log2(np.maximum(counts, 1))
     return Columns(values, order, rank, table.arity, table.target.astype(np.uint32), bits)
 
@@ -111,6 +117,7 @@ def space_for(columns: Columns, classes: int, splits: int) -> Space:
         line=np.zeros(rows + 1, np.uint32),
         notes=np.zeros(rows + 1, np.uint32),
         row_weights=np.zeros(rows),
+        terms=np.zeros(4 * rows),
         bitmap=np.zeros(rows // 64 + 1, np.uint64),
         cells=np.zeros(columns.arity.max(initial=1) * (classes + 1)),
         sides=np.zeros((4, classes)),

@@ -4,13 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from .tree_layout import EPSILON, LEAF, Columns, Space, step
 
 _LEAST_SIDE, _LARGEST_LEAST_SIDE = 2.0, 25.0
 _LEAST_GAP = 1e-5
+_ROOT_HALF = int(np.sqrt(0.5).view(np.int64))
 _INVALID = (-1.0, 0.0, 0.0)
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
 @step
@@ -56,6 +58,20 @@ def _bits(data: Columns, weight: float) -> float:
     if whole == weight and whole < len(data.bits):
         return data.bits[whole]
     return weight * math.log2(weight) if weight > EPSILON else 0.0
+
+
+@step
+def _weighted_log(x: float) -> float:
+    """x log x with no call or jump: x is 2^e m with m near 1, and log m is a series in (m - 1) / (m + 1)."""
+    pattern = np.float64(x).view(np.int64)
+    exponent = (pattern - _ROOT_HALF) >> 52
+    m = np.int64(pattern - (exponent << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    t = s * s
+    series = 1 + t * (
+        1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9 + t * (1 / 11 + t * (1 / 13 + t * (1 / 15))))))
+    )
+    return x * (np.int32(exponent) + s * series * (2 / math.log(2.0))) if x > EPSILON else 0.0
 
 
 @step
@@ -114,7 +130,8 @@ def _numeric_test(data: Columns, space: Space, at: int, f: int, whole: bool) -> 
         space.sides[1, data.target[line[rows]]] -= space.row_weights[line[rows]]
         known -= space.row_weights[line[rows]]
     least = min(max(0.1 * known / classes, _LEAST_SIDE), _LARGEST_LEAST_SIDE)
-    if 2 * least - rows > EPSILON or data.values[f, line[0]] == data.values[f, line[rows - 1]]:
+    too_few = 2 * least - max(rows, known) > EPSILON  # A row weighs over 1 only if it stands for copies.
+    if too_few or data.values[f, line[0]] == data.values[f, line[rows - 1]]:
         return _INVALID
     if whole:
         saved, cut, left, candidates = _scan_counts(data, space, f, rows, least, EPSILON * node.weight)
@@ -153,7 +170,7 @@ def _line_up(data: Columns, space: Space, node: Any, f: int) -> None:
     for w in range(len(bitmap)):
         word, bitmap[w] = bitmap[w], 0
         while word:
-            line[filled] = data.order[f, np.uint64(64 * w) + trailing_zeros(word)]
+            line[filled] = data.order[f, np.uint64(64 * w) + _trailing_zeros(word)]
             filled += one
             word &= word - one
 
@@ -186,28 +203,34 @@ def _scan_counts(
 def _scan_weights(
     data: Columns, space: Space, f: int, rows: int, known: float, least: float, margin: float
 ) -> tuple[float, int, float, int]:
-    """The same for fractional rows. `sides` has each class's weight left and right, and their bits."""
-    sides, line = space.sides, space.line
+    """The same for fractional rows, whose logarithms no table holds. They are all taken in one vector loop."""
+    sides, line, terms = space.sides, space.line, space.terms
     for c in range(sides.shape[1]):
         sides[0, c], sides[2, c] = 0, _bits(data, sides[1, c])
+    left = 0.0
+    for k in range(rows):
+        c, weight = data.target[line[k]], space.row_weights[line[k]]
+        left += weight
+        sides[0, c] += weight
+        sides[1, c] -= weight
+        terms[4 * k], terms[4 * k + 1] = sides[0, c], sides[1, c]
+        terms[4 * k + 2], terms[4 * k + 3] = left, known - left
+    for k in range(4 * rows):
+        terms[k] = _weighted_log(terms[k])
     purity = _bits(data, known)
     best = left = best_left = 0.0
     cut = candidates = 0
     for k in range(rows - 1):
-        c, weight = data.target[line[k]], space.row_weights[line[k]]
-        left += weight
-        if known - left <= least - EPSILON:
-            break
-        sides[0, c] += weight
-        sides[1, c] -= weight
-        own = _bits(data, sides[0, c]) + _bits(data, sides[1, c])
+        c, own = data.target[line[k]], terms[4 * k] + terms[4 * k + 1]
+        left += space.row_weights[line[k]]
         purity += own - sides[2, c]
         sides[2, c] = own
-        if left > least - EPSILON and data.values[f, line[k]] + _LEAST_GAP < data.values[f, line[k + 1]]:
-            candidates += 1
-            saved = purity - _bits(data, left) - _bits(data, known - left)
-            if saved > best + margin:
-                best, cut, best_left = saved, k + 1, left
+        saved = purity - terms[4 * k + 2] - terms[4 * k + 3]
+        candidate = (left > least - EPSILON) & (known - left > least - EPSILON)
+        candidate &= data.values[f, line[k]] + _LEAST_GAP < data.values[f, line[k + 1]]
+        candidates += candidate
+        if candidate & (saved > best + margin):
+            best, cut, best_left = saved, k + 1, left
     return best, cut, best_left, candidates
 
 
