@@ -8,6 +8,10 @@ if TYPE_CHECKING:
 
 SEARCHES = {
     "islands": "islands.Islands",
+    "steady-state": "steady_state.SteadyState",
+    "moga": "moga.Moga",
+    "mofss": "forward.Mofss",
+    "fss": "forward.Fss",
 }
 
 

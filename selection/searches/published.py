@@ -1,0 +1,58 @@
+"""What the two papers' searches share: they minimise the metric itself, and judge by dominance."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Masks, Split
+from ..scored import LOSS, SCORE, SIZE, Scored, front_of
+
+if TYPE_CHECKING:
+    from ..arena import Arena, Memo, Tally
+
+_SEEDED_SHARE = 4  # One founder in this many comes from the filters.
+
+
+def plain_score(memo: "Memo", masks: Masks, tally: "Tally") -> Scored:
+    """The papers have no smoothed search score: it is the error, or whatever the run's metric is."""
+    return Scored(masks, memo.score(masks, tally).scores[:, [LOSS, LOSS, SIZE]].copy(order="C"))
+
+
+def validation_splits(arena: "Arena") -> list[Split]:
+    """Two thirds of the rows to build on and one third to validate on, unless inner folds were asked for."""
+    return arena.inner_splits() if arena.settings.inner else arena.folds(3, "validation")[:1]
+
+
+def founders(arena: "Arena", count: int, rng: np.random.Generator) -> Masks:
+    """Each gene is on with even odds, except in those that are the head of a filter's ranking."""
+    masks, orders = rng.random((count, arena.genes)) < 0.5, list(arena.brief.orders.values())
+    for row in range(-(-count // _SEEDED_SHARE) if orders else 0):
+        order = orders[row % len(orders)]
+        masks[row] = False
+        masks[row, list(order[: rng.integers(len(order)) + 1])] = True
+    return masks
+
+
+def dominance(ours: Floats, theirs: Floats) -> Masks:
+    """Whether each of our scores dominates each of theirs: no worse in error or size, and better in one."""
+    a, b = ours[:, None, [SCORE, SIZE]], theirs[None, :, [SCORE, SIZE]]
+    return np.all(a <= b, axis=2) & np.any(a < b, axis=2)
+
+
+def undominated(scores: Floats) -> Masks:
+    """Unlike a front, this keeps every member of a tie. It keeps no subset on which the learner failed."""
+    front = scores[front_of(scores, np.zeros(len(scores), np.int64))]
+    same = scores[:, None, [SCORE, SIZE]] == front[None, :, [SCORE, SIZE]]
+    return same.all(axis=2).any(axis=1)
+
+
+def first_of_each(rows: Masks | Floats) -> Ints:
+    """Where each distinct row first appears, ascending."""
+    places: dict[bytes, int] = {}
+    for place, row in enumerate(rows):
+        places.setdefault(row.tobytes(), place)
+    return np.fromiter(places.values(), np.int64)
+
+
+def with_least_error(front: Scored) -> tuple[Scored, int]:
+    return front, int(front.scores[:, SCORE].argmin()) if len(front) else 0
