@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, kernel
+from ..arrays import Floats, Ints, Masks, kernel
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _mark_cuts(
     count_candidates: bool,
     sides: Ints,
     pending: Ints,
-    after: Ints,
+    after: Masks,
 ) -> None:
     """Set `after` where a cut follows a place of `ordered`: features x rows, ascending with NaN last.
 

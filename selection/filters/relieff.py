@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints, kernel
+from ..arrays import Floats, Ints, Masks, kernel
 from ..table import Table
 from . import Verdict
 
@@ -45,7 +45,7 @@ def _neighbours(values: Floats, blank: Floats, target: Ints, first: Ints) -> Int
     width = -(-rows // (count * 32)) * 32
     padded = np.pad(values, ((0, count * width - rows), (0, 0)))
     tiles = np.ascontiguousarray(padded.reshape(count, width, features).transpose(0, 2, 1))
-    complete = ~np.isnan(values).any(axis=0)
+    complete = np.isnan(values).sum(axis=0) == 0
     neighbours = np.full((rows, first[-1]), -1, np.int32)
     nearness = np.full(neighbours.shape, np.inf)
     worst = np.full((rows, len(first) - 1), np.inf)
@@ -66,7 +66,7 @@ def _difference(a: float, b: float, blank: float) -> float:
 
 @kernel
 def _add_distances(
-    queries: Floats, tiles: Floats, first_tile: int, blank: Floats, complete: Ints, distances: Floats
+    queries: Floats, tiles: Floats, first_tile: int, blank: Floats, complete: Masks, distances: Floats
 ) -> None:
     """`tiles` is tiles x features x rows, and `distances` tiles x queries x rows.
 

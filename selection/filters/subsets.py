@@ -42,7 +42,7 @@ def interact(table: Table) -> Verdict:
 
     # Rows that agree on a subset share a 64-bit hash, from which a feature is taken out in one step.
     selected = set(np.flatnonzero(np.ptp(coded.codes, axis=1)).tolist())
-    hashes = np.zeros(table.rows, np.uint64)
+    hashes: Ints = np.zeros(table.rows, np.uint64)
     for feature in selected:
         hashes ^= marks(feature)
     current = _inconsistent(hashes, coded.target)
