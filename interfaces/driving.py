@@ -119,7 +119,8 @@ class Driver:
                     while True:
                         time.sleep(3600)
         except KeyboardInterrupt:
-            pass
+            if self._estimator:
+                self._estimator.salvage(folder.ledger)
         except RuntimeError as error:
             with suppress(OSError):
                 folder.note(f"Failed: {error}")

@@ -9,12 +9,12 @@ from contextlib import suppress
 from importlib.metadata import version
 
 import pytest
-from terminal import QUICK, SKERRY, answer, eventually, has_checkpoint, result_in, running, write_csv
 
 from skerry import cli
 from skerry.cli import dispatch
 from skerry.time_left import TimeLeft
 from support import planted
+from terminal import QUICK, SKERRY, answer, eventually, has_checkpoint, result_in, running, write_csv
 
 LONGER = ["--learner", "nb", "--evaluations", "40000", "--outer", "3", "--local"]
 

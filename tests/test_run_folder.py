@@ -7,7 +7,6 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from terminal import answer, result_in
 
 from skerry.agents import run_folder
 from skerry.agents.run_folder import JOURNAL, PROBLEM, RESULT, RunFolder, WriteError, read_events
@@ -18,6 +17,7 @@ from skerry.selection.errors import InputError
 from skerry.selection.problem import pose
 from skerry.selection.settings import Settings
 from support import planted, require
+from terminal import answer, result_in
 
 
 @pytest.fixture(scope="module")
