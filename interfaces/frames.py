@@ -90,7 +90,7 @@ def task_of_metric(name: object) -> bool | None:
     return False if re.search("accuracy|auc|^f1|log_loss|precision|recall|brier|jaccard", name) else None
 
 
-def finite(X: Any) -> tuple[Any, list[str]]:
+def finite(X: Any, names: Sequence[str]) -> tuple[Any, list[str]]:
     """What `as_features` returned, with infinite values made missing, and a note if there were any."""
     if isinstance(X, pd.DataFrame):
         columns = [p for p, (_, c) in enumerate(X.items()) if c.dtype.kind == "f" and np.isinf(c.array).any()]
@@ -98,7 +98,7 @@ def finite(X: Any) -> tuple[Any, list[str]]:
         columns = list(_infinite_columns(X))
     if not columns:
         return X, []
-    names, X = feature_names(X), X.copy()
+    X = X.copy()
     if isinstance(X, pd.DataFrame):
         for place in columns:
             X.isetitem(place, X.iloc[:, place].replace([np.inf, -np.inf], np.nan))

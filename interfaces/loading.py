@@ -67,7 +67,8 @@ def load(path: Path, options: ReadOptions, roles: Roles, own_estimator: bool = F
             X = X.sort_values(time, kind="stable")
             y, times = y.loc[X.index], _times(X[time])
         groups = X[group].copy() if group else None
-        X, infinite = finite(X[[name for name in names if name not in unused]] if unused - {None} else X)
+        used = [name for name in names if name not in unused]
+        X, infinite = finite(X if used == names else X[used], used)
         whole = to_table(X, y, groups, regression=roles.regression)
         dates = {name for name, kind in X.dtypes.items() if kind.kind == "M"}
         del X  # Setting columns aside makes another copy.

@@ -54,10 +54,9 @@ def pose_selector(selector: "IslandSelector", X: Any, y: Any, groups: Any) -> Po
     features, remarks, complaints = interpret_text(features)
     if complaints and own is None:
         raise InputError(next(iter(complaints.values())))
-    features, infinite = finite(features)
-    table = to_table(
-        features, y, groups, regression=_regression(selector, own), names=[names[c] for c in used]
-    )
+    used_names = [names[column] for column in used]
+    features, infinite = finite(features, used_names)
+    table = to_table(features, y, groups, regression=_regression(selector, own), names=used_names)
     vetted = vet(table, spared | set(complaints), own_estimator=own is not None)
     cautions += [*(remarks if own is None else complaints.values()), *infinite, *vetted.cautions]
     labels = None if table.regression else class_labels(y)

@@ -128,6 +128,7 @@ BAD = {
         "Line 6.*one value",
     ),
     "value.arff": ("@relation r\n@attribute a real\n@attribute y {p,q}\n@data\n1,z\n", "Line 5.*not declare"),
+    "records.json": ('[{"a": 1, "y": 2},\n{"a": 3, "y": 4}]', "looks like JSON"),
     "csv.arff": (CLEAN, "not ARFF"),
 }
 
@@ -179,7 +180,8 @@ def test_numbers_can_be_names(tmp_path, names):
 
 
 def test_words_that_mean_missing_among_numbers_are_values_among_words(tmp_path):
-    X, y = read_table(saved(tmp_path, "garage,gene,y\n" + "None,AA,-\nTwo,Aa,+\nOne,aa,-\n" * 4))
+    with pytest.warns(UserWarning, match="kept apart"):
+        X, y = read_table(saved(tmp_path, "garage,gene,y\n" + "None,AA,-\nTwo,Aa,+\nOne,aa,-\n" * 4))
     assert [list(c.cat.categories) for c in (X["garage"], X["gene"], y)] == [
         ["None", "One", "Two"],
         ["AA", "Aa", "aa"],
@@ -200,6 +202,22 @@ def test_dates_that_read_both_ways_are_not_guessed(tmp_path):
     with pytest.warns(UserWarning, match="day or the month first"):
         X, _ = read_table(saved(tmp_path, "when,y\n01/02/2024,a\n03/04/2024,b\n"))
     assert X["when"].dtype == "category"
+
+
+def test_export_details_as_wide_as_the_table_are_skipped(tmp_path):
+    with pytest.warns(UserWarning, match="names are in row 4"):
+        X, y = read_table(saved(tmp_path, "Exported,2024-01-31\nBy,lab\n\nx,y\n1,p\n2,q\n"))
+    assert (X["x"].tolist(), y.tolist()) == ([1, 2], ["p", "q"])
+
+
+def test_rows_swallowed_between_stray_quotes_are_reported(tmp_path):
+    with pytest.warns(UserWarning, match='row 3, "b" seems to have swallowed 2 rows'):
+        read_table(saved(tmp_path, 'a,b,y\n1,k,p\n2,"k,q\n3,k,p\n4,k",q\n5,k,p\n'))
+
+
+def test_a_column_of_doubtful_numbers_follows_the_files_other_columns(tmp_path):
+    assert read_table(saved(tmp_path, "a;b;y\n1.234;0,5;p\n2.000;1,25;q\n"))[0]["a"].tolist() == [1234, 2000]
+    assert read_table(saved(tmp_path, "a;b;y\n1.234;0.5;p\n2.000;1.25;q\n"))[0]["a"].tolist() == [1.234, 2]
 
 
 def test_long_identifiers_stay_distinct(tmp_path):

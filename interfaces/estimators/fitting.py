@@ -137,7 +137,7 @@ def _evidence(model: Any, X: Any, labels: np.ndarray, predictions: Floats) -> Fl
         values = np.asarray(method(X), dtype=float)
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
         if values.shape[1] == len(known):
-            evidence = np.full((len(values), len(labels)), min(values.min(), 0))
+            evidence = np.full((len(values), len(labels)), min(values.min(), 0.0))
             evidence[:, known] = values
             return evidence
     return (predictions[:, None] == np.arange(len(labels))).astype(float)

@@ -1,5 +1,6 @@
 """From a grid's columns to typed ones: numbers, dates and categories."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..frames import label
-from ..quoting import quoted
+from ..quoting import counted, quoted
 from ..selection.arrays import Floats, Ints
 from . import labels
 from .grid import Grid, is_text
@@ -36,6 +37,11 @@ MISSING = {
 # Among words these can be real values, as "-" is a class and "None" a kind of garage.
 _DASHES = ("-", "--", "---", "\u2013", "\u2014", ".", "..")
 _MISSING_NUMBER = pa.array([*_DASHES, "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing"])
+_NULL = pa.scalar(None, pa.string())
+_PADDING = pc.TrimOptions(" \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff")
+_DIGIT = re.compile(r"\d")
+# One that cannot be a separator of thousands, which has three digits after it and no lone zero before.
+_DECIMAL_MARK = re.compile(r"\d([.,])(?:\d{1,2}|\d{4,})(?![\d.,])|(?<![\d.,])0([.,])\d")
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,8 @@ class Texts:
     readings: Readings
 
     @classmethod
-    def of(cls, column: Any, missing: tuple[str, ...] = ()) -> "Texts":
-        trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(column), "\0\ufeff\u200b")
-        absent = pc.is_in(trimmed, pa.array([*MISSING, *missing], trimmed.type))
-        coded = pa.chunked_array(pc.if_else(absent, None, trimmed)).combine_chunks().dictionary_encode()
+    def of(cls, cells: Any) -> "Texts":
+        coded = cells.dictionary_encode()
         values = coded.dictionary.cast(pa.string())
         return cls(values, coded.indices.fill_null(-1).to_numpy(), readings(values))
 
@@ -62,9 +66,9 @@ class Texts:
         """The first row with a word, if the column is evidently one of numbers with a few slips."""
         words = self.words(numbers)
         worded = np.append(words, False)[self.codes]
-        counted = np.count_nonzero(~np.isnan(np.append(numbers, np.nan)[self.codes]))
-        few = worded.sum() <= max(1, 0.05 * counted) and counted > 2
-        measured = np.count_nonzero(~np.isnan(numbers)) > 20 and words.sum() <= 3 and counted > worded.sum()
+        count = np.count_nonzero(~np.isnan(np.append(numbers, np.nan)[self.codes]))
+        few = worded.sum() <= max(1, 0.05 * count) and count > 2
+        measured = np.count_nonzero(~np.isnan(numbers)) > 20 and words.sum() <= 3 and count > worded.sum()
         return int(worded.argmax()) if worded.any() and (few or measured) else None
 
 
@@ -79,6 +83,8 @@ class Typist:
         self._grid = grid
         self._options = options
         self._absent = readings(pa.array(options.missing, pa.string())).point
+        self._missing = pc.SetLookupOptions(pa.array([*MISSING, *options.missing]))
+        self._marks: set[str | None] = set()  # The decimal marks that columns have shown.
         self._units: list[str] = []
 
     def columns(self, names: list[str], nominal: set[str]) -> dict[str, Any]:
@@ -87,7 +93,9 @@ class Typist:
         for place, name in enumerate(names):
             column, self._grid.columns[place] = self._grid.columns[place], None
             typed[name] = self._plain(column, name in nominal)
-        marks = {c.readings.mark for c in typed.values() if isinstance(c, Texts) and self._is_numeric(c)}
+        marks = self._marks | {
+            c.readings.mark for c in typed.values() if isinstance(c, Texts) and self._is_numeric(c)
+        }
         for name, column in typed.items():
             if isinstance(column, Texts):
                 typed[name] = self._interpreted(name, column, marks - {None}, name in nominal)
@@ -102,12 +110,9 @@ class Typist:
         """The values of a column that needs no interpreting, or else its Texts."""
         kind = column.type
         if is_text(column):
-            if not nominal and self._grid.delimiter == "," and self._options.decimal != ",":
-                with suppress(pa.ArrowInvalid):
-                    numbers = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
-                    if not (np.abs(numbers) >= 2**53).any():
-                        return self._numeric(numbers)
-            return Texts.of(column, self._options.missing)
+            cells = self._cleaned(column)
+            numbers = None if nominal else self._simple_numbers(cells)
+            return Texts.of(cells) if numbers is None else self._numeric(numbers)
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
             return self._numeric(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
         if pa.types.is_integer(kind):
@@ -119,6 +124,31 @@ class Typist:
             return values.array
         return pd.Categorical(values.map(str, na_action="ignore"))
 
+    def _cleaned(self, column: Any) -> Any:
+        """Trimmed, and with nulls for missing values."""
+        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        cells = pc.utf8_trim(whole, options=_PADDING)
+        return pc.if_else(pc.is_in(cells, options=self._missing), _NULL, cells)
+
+    def _simple_numbers(self, cells: Any) -> Floats | None:
+        """A short cut, with the same result as the long way, for numbers whose first few show their mark."""
+        head = " ".join(filter(None, cells[:30].to_pylist()))
+        shown = _DECIMAL_MARK.search(head)
+        mark = self._options.decimal or (shown and (shown[1] or shown[2]))
+        if not _DIGIT.search(head) or not (mark or self._grid.delimiter == ","):
+            return None
+        cells = pc.if_else(pc.is_in(cells, _MISSING_NUMBER), _NULL, cells)
+        if mark == ",":
+            if pc.any(pc.match_substring(cells, ".")).as_py():
+                return None
+            cells = pc.replace_substring(cells, ",", ".")
+        try:
+            numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return None
+        self._marks.add(mark)
+        return None if (np.abs(numbers) >= 2**53).any() else numbers
+
     def _numeric(self, numbers: np.ndarray) -> np.ndarray:
         """Whole numbers with no gaps become integers."""
         if len(self._absent) and (absent := np.isin(numbers, self._absent)).any():
@@ -127,7 +157,8 @@ class Typist:
         return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
 
     def _is_numeric(self, texts: Texts) -> bool:
-        return not texts.words(np.fmax(texts.readings.point, texts.readings.comma)).any()
+        numbers = np.fmax(texts.readings.point, texts.readings.comma)
+        return not np.isnan(numbers).all() and not texts.words(numbers).any()
 
     def _interpreted(self, name: str, texts: Texts, marks: set[str | None], nominal: bool) -> Any:
         found = texts.readings
@@ -141,6 +172,7 @@ class Typist:
             if not nominal:
                 self._doubt_the_words(name, texts, numbers)
         values = texts.values.to_pylist()
+        self._doubt_the_quotes(name, values, texts.codes)
         if not nominal and (days := labels.dates(name, values, self.notes)) is not None:
             return days.take(texts.codes, fill_value=pd.NaT).array
         return labels.categories(name, values, texts.codes, self.notes)
@@ -152,6 +184,21 @@ class Typist:
             with suppress(pa.ArrowInvalid):  # Long identifiers, which a float would merge.
                 return texts.values.cast(pa.int64()).to_numpy()[texts.codes]
         return self._numeric(np.append(numbers, np.nan)[texts.codes])
+
+    def _doubt_the_quotes(self, name: str, values: list[str], codes: Ints) -> None:
+        """Two stray quotes make one cell of all the rows between them, and the file stays valid."""
+        delimiter, gaps = self._grid.delimiter, len(self._grid.header) - 1
+        if not self._grid.encoding or not delimiter:
+            return
+        for code, value in enumerate(values):
+            lines = value.splitlines()
+            if len(lines) > 1 and value.count(delimiter) == gaps * (len(lines) - 1) > 1:
+                row = self._grid.rows[np.argmax(codes == code)]
+                self.notes.append(
+                    f"In row {row}, {quoted(name)} seems to have swallowed {counted(len(lines) - 1, 'row')}. "
+                    "Look there for a stray quote."
+                )
+                return
 
     def _doubt_the_mark(self, name: str, texts: Texts) -> None:
         """With nothing else to go by, a point is decimal, and so is no comma in a file that commas divide."""

@@ -23,6 +23,7 @@ from .source import text_lines
 _DELIMITERS = "\t;,|"  # Of two that fit equally well, the earlier wins: a comma may be a decimal one.
 # Up to 15 digits before the point, so that no long identifier is rounded on its way through a float.
 _PLAIN_NUMBER = re.compile(r" *[-+]?(\d{1,15}(\.\d*)?|\.\d+)([eE][-+]?\d+)? *", re.ASCII)
+_MARKUP = re.compile(r'\s*(\[?\s*\{\s*"|[\[{]\s*$|<(\?xml|!doctype|html|table)\b)', re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"\d,\d")
 
 
@@ -58,6 +59,8 @@ def _first_lines(data: bytes, encoding: str, count: int) -> list[str]:
         raise InputError(
             "It is not CSV, TSV, ARFF, Excel or Parquet. If it is text, give its --encoding, such as utf-16-le."
         )
+    if _MARKUP.match(lines[0]):
+        raise InputError("It looks like JSON, HTML or XML. Save the table as CSV, Excel or Parquet.")
     return lines
 
 

@@ -31,13 +31,14 @@ def find_header(head: Rows, given: int | None) -> tuple[list[str], int, list[str
 
 
 def _first_of_table(rows: Rows) -> int:
-    """Titles, export details and headings over several columns all leave more cells empty than names do."""
+    """Titles, export details and headings over several columns leave cells empty, or a row below them."""
     filled = [sum(map(bool, row)) for row in rows]
     first = next(place for place, count in enumerate(filled) if 2 * count > max(filled))
     if filled[first] == len(rows[first]) - 1 == max(filled) - 1 and not rows[first][0]:
         return first  # Only the row labels have no name, as pandas and R write them.
     for place in range(first + 1, min(len(rows) - 1, first + 20)):
-        if filled[place] > filled[first]:
+        fuller = filled[place] > filled[first]
+        if fuller or (filled[place] == filled[first] and not filled[place - 1]):
             below = rows[place + 1 :]
             like_data = (_NUMBER.fullmatch(c) or _recurs(c, p, below) for p, c in enumerate(rows[place]) if c)
             if any(like_data):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ..selection.arrays import Floats
 
 _UNIT = re.compile(r"[-+(]?\s*([$€£¥₹])?\s*[-+]?\d[\d.,' ]*?\s*((?:[^\W\d]|[%°$€£¥₹/])+)?\)?")
+_DIGIT = re.compile(r"\d")
 _SIGNS = (("[\u2212\u2013]", "-"), (r"^\((.*)\)$", r"-\1"), (r"^(.*\d)-$", r"-\1"), (r"^\+", ""))
 
 
@@ -36,6 +37,8 @@ class Readings:
 
 def readings(texts: Any) -> Readings:
     """`texts` is an Arrow array of trimmed strings."""
+    if len(texts) < 100 and not _DIGIT.search("".join(texts.to_pylist())):  # Patterns are slow to compile.
+        return Readings(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
     texts, unit = _without_unit(pc.utf8_normalize(texts, "NFKC"))
     for pattern, replacement in _SIGNS:
         texts = pc.replace_substring_regex(texts, pattern, replacement)

@@ -52,9 +52,11 @@ def _check_size(data: bytes) -> None:
 def _sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Any, list[str]]:
     """The sheet asked for, or else the first that is not dwarfed by another, as a sheet of notes is."""
     if wanted is not None:
-        return book.get_sheet_by_name(find_name(wanted, book.sheet_names, "sheet")), []
+        return book.get_sheet_by_name(
+            find_name(wanted, book.sheet_names, "sheet"), load_merged_cells=False
+        ), []
     sheets = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]
