@@ -29,6 +29,7 @@ class Arena:
         self.brief = brief
         self.settings = problem.settings
         self.genes = len(brief.genes)
+        self.candidates = len(problem.genes)  # Before any screening.
         self.forced = len(problem.forced)
         self.cap = problem.settings.max_features or problem.table.features
         self.widths = np.array([len(gene) for gene in brief.genes])  # Features per gene.
@@ -92,7 +93,7 @@ class Memo:
     """Scores subsets of genes and remembers them, so that a repeat costs a look-up."""
 
     def __init__(self, arena: Arena, scorer: Scorer, splits: Sequence[Split]):
-        self._arena = arena
+        self.arena = arena
         self._scorer = scorer
         self._tested = np.concatenate([test for _, test in splits])
         self._known: dict[bytes, bytes] = {}
@@ -112,16 +113,16 @@ class Memo:
 
     def parts(self, mask: Masks) -> Floats:
         """A subset's search score, row by row (averaged over repeats) or else split by split."""
-        parts = self._scorer.forecast(self._arena.feature_masks(mask[None])[0]).parts
+        parts = self._scorer.forecast(self.arena.feature_masks(mask[None])[0]).parts
         if len(parts) != len(self._tested):
             return parts[np.isfinite(parts)]
         times = np.bincount(self._tested)
         return np.bincount(self._tested, parts)[times > 0] / times[times > 0]
 
     def _try(self, masks: Masks, tally: Tally) -> Floats:
-        features = self._arena.feature_masks(masks)
+        features = self.arena.feature_masks(masks)
         counts = np.count_nonzero(features, axis=1)
-        allowed = (counts > 0) & (counts <= self._arena.cap)
+        allowed = (counts > 0) & (counts <= self.arena.cap)
         scores = np.full((len(masks), 3), FAILED)
         if allowed.any():
             scores[allowed] = tried = self._scorer.score(features[allowed])

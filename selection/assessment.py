@@ -62,7 +62,7 @@ class Examiner:
         if self._learner not in LEARNERS:
             return [(self._train, self._test)]
         table = self._problem.table
-        most = min(traits(self._learner).training_rows, max(200, budget.CELLS // columns))
+        most = min(traits(self._learner).training_rows, max(200, budget.CELLS // 2 // columns))
         train = sample(
             table, self._train, most, stream(self._problem.settings.seed, "training", self._search)
         )

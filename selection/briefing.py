@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from msgspec.structs import replace
 
 from . import budget
+from .learners import traits
 from .problem import Problem
 from .records import Brief, Ranking, Trial
 from .searches import search_class
@@ -13,7 +14,9 @@ from .searches import search_class
 _LONGEST_ORDER = 150
 
 
-def brief_for(problem: Problem, search: int, learner: str, rankings: Sequence[Ranking]) -> Brief:
+def brief_for(
+    problem: Problem, search: int, learner: str, rankings: Sequence[Ranking], spent: int = 0
+) -> Brief:
     kind = search_class(problem.settings.search)
     gene_of = {feature: gene for gene in problem.genes for feature in gene}
     orders = {r.filter: list(dict.fromkeys(gene_of[f] for f in r.features if f in gene_of)) for r in rankings}
@@ -24,7 +27,7 @@ def brief_for(problem: Problem, search: int, learner: str, rankings: Sequence[Ra
         genes = tuple(sorted(list(in_turn)[: budget.POOL]))
     place = {gene: g for g, gene in enumerate(genes)}
     evaluations = problem.settings.evaluations or budget.evaluations(problem.table, learner, len(genes))
-    shape = kind.shape(problem.settings, len(genes), evaluations)
+    shape = kind.shape(problem.settings, len(genes), max(evaluations - spent, evaluations // 2, 1))
     return Brief(
         search=search,
         learner=learner,
@@ -41,9 +44,14 @@ def brief_for(problem: Problem, search: int, learner: str, rankings: Sequence[Ra
 
 def race_brief(brief: Brief) -> Brief:
     """A short search by one population."""
-    return replace(brief, islands=1, epochs=1, evaluations=max(1, min(400, brief.evaluations // 10)))
+    evaluations = min(traits(brief.learner).race, max(1, brief.evaluations // 8))
+    return replace(brief, islands=1, epochs=1, evaluations=evaluations)
 
 
-def after_race(brief: Brief, winner: Trial) -> Brief:
+def after_race(problem: Problem, winner: Trial, rankings: Sequence[Ranking], races: Sequence[Brief]) -> Brief:
+    """The winner starts from its entry, with what the race has left of the budget."""
+    brief = brief_for(
+        problem, winner.search, winner.learner, rankings, sum(race.evaluations for race in races)
+    )
     chosen = set(winner.features)
     return replace(brief, start=tuple(g for g, gene in enumerate(brief.genes) if gene[0] in chosen))

@@ -24,6 +24,7 @@ def inner_repeats(learner: str, rows: int) -> int:
 
 def evaluations(table: Table, learner: str, genes: int) -> int:
     """The default number of proposals in one search."""
-    budget = traits(learner).evaluations
+    own = traits(learner)
+    budget = int(own.evaluations * min(1, own.small / min(table.rows, own.rows)))
     # A tiny space is covered long before that.
     return min(budget, 16 * 2 ** min(genes, 20))

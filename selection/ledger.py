@@ -44,7 +44,7 @@ class Ledger:
         self.problem = problem
         self.accounts = [Account() for _ in range(problem.searches)]
         self.racers = contenders(problem.table.regression) if problem.learner == AUTO else ()
-        self._races: dict[int, list[Race]] = {}
+        self._races: dict[int, list[Brief]] = {}
         for search in range(problem.searches):
             self._prepare(search)
 
@@ -99,12 +99,14 @@ class Ledger:
         rankings = [account.rankings[name] for name in problem.filters]
         if not self.racers:
             account.brief = brief_for(problem, search, problem.learner, rankings)
-        elif len(account.trials) == len(self.racers):
+            return
+        if search not in self._races:
+            self._races[search] = [
+                race_brief(brief_for(problem, search, name, rankings)) for name in self.racers
+            ]
+        if len(account.trials) == len(self.racers):
             winner = min((account.trials[name] for name in self.racers), key=lambda trial: trial.score)
-            account.brief = after_race(brief_for(problem, search, winner.learner, rankings), winner)
-        elif search not in self._races:
-            briefs = (brief_for(problem, search, name, rankings) for name in self.racers)
-            self._races[search] = [Race(brief=race_brief(brief)) for brief in briefs]
+            account.brief = after_race(problem, winner, rankings, self._races.pop(search))
 
     def _tasks(self, search: int, elapsed: float) -> list[Task]:
         account = self.accounts[search]
@@ -112,7 +114,7 @@ class Ledger:
             return [Rank(search=search, filter=f) for f in self.problem.filters if f not in account.rankings]
         brief, checkpoint = account.brief, account.checkpoint
         if brief is None:
-            return [race for race in self._races[search] if race.brief.learner not in account.trials]
+            return [Race(brief=race) for race in self._races[search] if race.learner not in account.trials]
         if checkpoint is None:
             return [Evolve(brief=brief, islands=tuple(Island(index=i) for i in range(brief.islands)))]
         late = account.deadline is not None and elapsed >= account.deadline

@@ -12,6 +12,8 @@ class Traits:
     model: str  # "module.Class" in this package.
     evaluations: int  # The default budget of one search on a small table.
     rows: int  # A search on more rows than this samples them.
+    race: int = 400  # Its proposals in the race that `auto` holds.
+    small: int = 10**9  # Past this many rows its budget shrinks, as each subset costs so much more.
     folds: int = 5
     repeats: int = 1  # Of the inner cross-validation, on a small table.
     regression: bool = False
@@ -21,8 +23,10 @@ class Traits:
 LEARNERS = {
     "nb": Traits("naive_bayes.NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
     "nb-discrete": Traits("discrete_bayes.DiscreteNaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
-    "c45": Traits("c45.C45", evaluations=4_000, rows=5_000, training_rows=50_000),
-    "knn": Traits("knn.Neighbours", 8_000, rows=2_500, folds=10, regression=True, training_rows=10_000),
+    "c45": Traits("c45.C45", evaluations=4_000, rows=5_000, race=160, small=1_000, training_rows=50_000),
+    "knn": Traits(
+        "knn.Neighbours", 8_000, rows=2_500, small=800, folds=10, regression=True, training_rows=10_000
+    ),
     "linear": Traits("linear.Linear", evaluations=8_000, rows=20_000, repeats=2, regression=True),
 }
 # Any other name is a user's estimator, whose every fit costs milliseconds or more.

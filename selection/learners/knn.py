@@ -12,12 +12,12 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..table import Table
 from .scaling import standardise
-from .vectors import SINGLES, aligned, fill, load, padded, spread, store, where_less
+from .vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
 
 NEIGHBOURS = 10
 # Standardised values are rounded to whole steps, so that equal distances tie exactly.
 STEPS = 128
-FURTHEST = 16  # Standard deviations.
+FURTHEST = 16  # Standard deviations. The square of the widest gap is then still exact in float32.
 # Two different nominal values are as far apart as two standardised numbers are on average.
 MISMATCH = 2 * STEPS**2
 RIM = 1 / 16  # The vote of the furthest neighbour, where that of a row at no distance is 1 + RIM.
@@ -125,7 +125,7 @@ def _vote(
                     at = (group * features + picks[p]) * _AT_ONCE
                     e, g = own - spread(training, at), own - spread(training, at + 1)
                     h, i = own - spread(training, at + 2), own - spread(training, at + 3)
-                    a, b, c, d = a + e * e, b + g * g, c + h * h, d + i * i
+                    a, b, c, d = add_square(a, e), add_square(b, g), add_square(c, h), add_square(d, i)
                 for p in range(numeric, count):
                     own = load(testing, (block * features + picks[p]) * SINGLES)
                     at = (group * features + picks[p]) * _AT_ONCE

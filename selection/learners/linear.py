@@ -95,9 +95,11 @@ def encode(training: Floats, testing: Floats, arity: Ints) -> tuple[Floats, Floa
     A numeric feature is standardised. A nominal one gets an indicator per value, missing being one of them.
     """
     numeric = np.flatnonzero(arity == 0)
-    sides = [np.ascontiguousarray(side[:, numeric]) for side in (training, testing)]
-    first, second = standardise(*sides)
-    blocks, owner = [[first], [np.clip(second, -FURTHEST, FURTHEST)]], [numeric]
+    first, second = standardise(training, testing)
+    np.clip(second, -FURTHEST, FURTHEST, out=second)
+    if not arity.any():
+        return first, second, numeric
+    blocks, owner = [[first[:, numeric]], [second[:, numeric]]], [numeric]
     for feature in np.flatnonzero(arity):
         codes = [np.nan_to_num(side[:, feature], nan=-1).astype(np.int64) + 1 for side in (training, testing)]
         counts = np.bincount(codes[0])
@@ -109,4 +111,5 @@ def encode(training: Floats, testing: Floats, arity: Ints) -> tuple[Floats, Floa
         for block, code in zip(blocks, codes, strict=True):
             block.append(((code[:, None] == levels) - counts[levels] / len(training)) * scale)
         owner.append(np.full(len(levels), feature))
-    return np.hstack(blocks[0]), np.hstack(blocks[1]), np.concatenate(owner)
+    first, second = (np.ascontiguousarray(np.hstack(block)) for block in blocks)
+    return first, second, np.concatenate(owner)

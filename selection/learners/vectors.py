@@ -110,6 +110,17 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return a(a, a, a, a), generate
 
 
+@intrinsic
+def add_square(_: Any, total: Any, value: Any) -> Any:
+    """total + value², fused if the processor can. Only where the square is exact are both ways the same."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        square = builder.fmul(values[1], values[1], flags=["contract"])
+        return builder.fadd(values[0], square, flags=["contract"])
+
+    return total(total, total), generate
+
+
 def _arithmetic(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

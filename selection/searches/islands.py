@@ -54,7 +54,19 @@ class Islands(Search):
 
     def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
         front = archives.front()
+        if self.arena.brief.learner == "c45":
+            for member in range(len(front)):
+                front.masks[member] = self._without_idle_genes(front[[member]], tally)[0]
         return front, recommend(front, self.memo) if len(front) else 0
+
+    def _without_idle_genes(self, member: Scored, tally: "Tally") -> Masks:
+        """A feature that no tree tests changes neither objective, so the search leaves some behind."""
+        mask = member.masks
+        for gene in np.flatnonzero(mask):
+            fewer = mask & (np.arange(self.arena.genes) != gene)
+            if np.array_equal(self.memo.score(fewer, tally).scores, member.scores):
+                mask = fewer
+        return mask
 
     def _fittest(self, candidates: Scored) -> Scored:
         score = candidates.scores[:, SCORE]
