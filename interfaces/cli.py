@@ -30,6 +30,11 @@ COMMANDS: list[str] = [
     "report",
     "apply",
     "rank",
+    "serve",
+    "invite",
+    "island",
+    "filter",
+    "agents",
 ]  # fmt: skip
 
 _interrupted = threading.Event()

@@ -1,0 +1,113 @@
+"""The directory/monitor agent. It alone writes a run's journal."""
+
+import secrets
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+
+from ..behaviours.base import Periodic
+from ..protocols.acl import Acl
+from ..protocols.desk import Desk, Greet
+from ..protocols.runs import Run
+from ..protocols.sniffer import Sniffer
+from ..protocols.transfer import blob_of
+from .base import Peer
+from .invite import Invite
+from .nursery import Death, Nursery
+from .run_folder import RunFolder
+
+# Someone meant these. Any other end of an agent is a crash.
+_MEANT = (0, -signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
+
+
+def run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+
+
+class Supervise(Periodic):
+    """Watches the processes of the agents that were started on this machine."""
+
+    def __init__(self) -> None:
+        super().__init__(period=0.2)
+
+    async def run(self) -> None:
+        agent = self.agent
+        agent.core.behaviours = agent.doings()
+        try:
+            deaths = agent.nursery.deaths() if agent.nursery else []
+        except RuntimeError as error:
+            agent.end(error)
+            return
+        for death in deaths:
+            agent.mourn(death)
+        agent.act()
+
+
+class DirectoryAgent(Peer):
+    core: Desk
+    standing = True
+
+    def __init__(
+        self, invite: Invite, invited: Callable[[str], bool], say: Callable[[str], None], pace: float = 0.0
+    ):
+        # Deals are numbered from the clock, so that a restarted directory repeats none.
+        desk = Desk(invite.directory, version("skerry"), invited, time.time_ns() // 1000, self.standing, pace)
+        super().__init__(invite, invite.directory, desk, self._note)
+        self.sniffer = Sniffer()
+        self.nursery: Nursery | None = None
+        self.join_line = ""
+        self.tell = say  # `say` also writes to the journal.
+        self._folder: RunFolder | None = None
+
+    @property
+    def folder(self) -> RunFolder | None:
+        """That of the run which is going on, or else of the last."""
+        if self.core.dealer and isinstance(self.core.dealer.book, RunFolder):
+            self._folder = self.core.dealer.book
+        return self._folder
+
+    async def setup(self) -> None:
+        await super().setup()
+        self.add_behaviour(Supervise())
+
+    def take_up(self, folder: RunFolder, identifier: str) -> None:
+        """Queue a run that already has its folder."""
+        self._folder = self._folder or folder
+        run = Run(identifier, folder.started.origin.name, "receiving", blob_of(folder.packed()))
+        self.core.add(run, folder, str(folder.path), time.monotonic())
+        self.act()
+
+    def add_island(self) -> str:
+        """Start an island agent on this machine, and return its name."""
+        raise NotImplementedError
+
+    def dismiss(self, reason: str) -> None:
+        """Stop every agent, and write nothing more."""
+        self.core.dismiss(reason)
+        self.act()
+
+    def mourn(self, death: Death) -> str | None:
+        """Returns how it crashed, if it did."""
+        self.core.expected.discard(death.name)
+        if death.status in _MEANT:
+            return None
+        how = f"status {death.status}" if death.status > 0 else signal.Signals(-death.status).name
+        self.say(crash := f"{death.name} crashed, with {how}.")
+        return crash
+
+    def carry_out(self, instruction: object) -> None:
+        if isinstance(instruction, Greet):
+            self.link.greet(instruction.address)
+        else:
+            super().carry_out(instruction)
+
+    def sniff(self, sender: str, receiver: str, message: Acl, size: int) -> None:
+        self.sniffer.see(time.time(), sender, receiver, message, size)
+
+    def _note(self, text: str) -> None:
+        self.tell(text)
+        if self.core.dealer and self.folder:
+            with suppress(OSError):  # The next finding will meet the same error, and end the run with it.
+                self.folder.note(text)

@@ -1,0 +1,71 @@
+"""What every agent does: stay logged in, send, answer, and keep to its deadlines."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from ..protocols import acl
+from ..protocols.contents import NotUnderstood, line
+from ..protocols.frames import Frame
+from .base import Cyclic, Periodic
+from .stack import Message
+
+_IDLE_SECONDS = 3.0
+
+
+class StayConnected(Cyclic):
+    async def run(self) -> None:
+        agent = self.agent
+        await agent.link.down.wait()
+        await agent.log_in()
+        agent.core.connected(time.monotonic())
+        agent.act()
+
+
+class Post(Cyclic):
+    """Writes what is in the outbox, no faster than the server reads it. The pings also find a dead line."""
+
+    async def run(self) -> None:
+        agent = self.agent
+        await agent.link.up.wait()
+        agent.posted.clear()
+        while frame := agent.outbox.take():
+            agent.link.write(frame)
+        if not agent.outbox.full:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    await agent.posted.wait()
+                    return
+        if await agent.link.ping():
+            agent.outbox.confirm(time.monotonic())
+
+
+class Converse(Cyclic):
+    """Hands each message to the agent's decisions, and carries out what they say."""
+
+    def match(self, message: Message) -> bool:
+        return True
+
+    async def run(self) -> None:
+        agent, received = self.agent, await self.queue.get()
+        metadata = {field: value for field in acl.FIELDS if (value := received.get_metadata(field))}
+        frame, now = Frame(str(received.sender), metadata, received.body or ""), time.monotonic()
+        try:
+            if agent.core.admits(frame.peer, now) and (body := agent.inbox.add(frame)) is not None:
+                agent.hear(acl.decode(frame.peer, frame.metadata, body), len(body), now)
+        except acl.Malformed as fault:
+            if answer := acl.objection(frame.peer, frame.metadata, NotUnderstood(line(str(fault)))):
+                agent.post(answer)
+        agent.act()
+
+
+class KeepTime(Periodic):
+    """Lets leases run out, and asks again for what is overdue."""
+
+    def __init__(self) -> None:
+        super().__init__(period=0.25)
+
+    async def run(self) -> None:
+        if self.agent.link.up.is_set():
+            self.agent.core.tick(time.monotonic())
+            self.agent.act()

@@ -1,0 +1,116 @@
+"""Where island and filter agents begin: the nursery's process, which forks them, and `skerry island` itself."""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import traceback
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from .agents import compiling
+from .agents.bench import Bench
+from .agents.invite import Invite
+from .agents.nursery import Death, Order
+from .agents.worker import work
+from .plain import plain
+from .protocols.contents import Register
+from .protocols.transfer import blob_of
+from .selection import parcel
+from .selection.errors import InputError
+from .selection.filters import FILTERS
+from .selection.learners import AUTO, LEARNERS, contenders, model_class
+from .selection.problem import Problem
+
+VERSION = version("skerry")
+
+
+def be_agent(order: Order) -> None:
+    """Returns when the agent is told to stop."""
+
+    def say(text: str) -> None:
+        if not order.quiet:
+            print(f"{order.name}: {plain(text)}", file=sys.stderr, flush=True)
+
+    invite = Invite.read(Path(os.fsdecode(order.invite)))
+    sha256, problem = _born_with(order.parcel)
+    estimator = None
+    if order.role == "island" and order.offers:
+        from .estimators import load_estimator
+
+        estimator = order.offers[0], load_estimator
+    work(
+        invite,
+        order.name,
+        Register(order.role, order.offers, VERSION),
+        Bench(problem, estimator),
+        say,
+        sha256,
+    )
+
+
+@cache
+def _born_with(path: bytes) -> tuple[str, Problem | None]:
+    """The run may be over by now, and its parcel gone."""
+    try:
+        packed = Path(os.fsdecode(path)).read_bytes()
+    except OSError:
+        return "", None
+    problem = parcel.unpack(packed)
+    for name in problem.filters:
+        import_module(f"{__package__}.selection.filters.{FILTERS[name].function.partition('.')[0]}")
+    for name in contenders(problem.table.regression) if problem.learner == AUTO else [problem.learner]:
+        if name in LEARNERS:
+            model_class(name)
+    return blob_of(packed).sha256, problem
+
+
+def _fork(order: Order, line: socket.socket) -> int:
+    _born_with(order.parcel)
+    if order.role == "island" and order.offers:
+        import_module(f"{__package__}.estimators")
+    gc.freeze()  # Or the collector would copy every shared page.
+    if pid := os.fork():
+        return pid
+    status = 1
+    try:
+        line.close()
+        be_agent(order)
+        status = 0
+    except KeyboardInterrupt:
+        status = 0
+    except (InputError, RuntimeError, ConnectionError) as error:
+        status = 2 if isinstance(error, InputError) else 1
+        print(f"{order.name}: {plain(str(error))}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def main() -> NoReturn:
+    line, unread = socket.socket(fileno=int(sys.argv[1])), b""
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It writes to the terminal from a background group.
+    compiling.preload()
+    names: dict[int, str] = {}
+    while True:
+        if select.select([line], [], [], 0.1)[0]:
+            if not (data := line.recv(2**16)):
+                os.killpg(0, signal.SIGKILL)
+            *orders, unread = (unread + data).split(b"\n")
+            for order in (msgspec.json.decode(text, type=Order) for text in orders):
+                names[_fork(order, line)] = order.name
+        while names and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            death = Death(names.pop(ended[0]), os.waitstatus_to_exitcode(ended[1]))
+            line.sendall(msgspec.json.encode(death) + b"\n")
+
+
+if __name__ == "__main__":
+    main()

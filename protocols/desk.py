@@ -1,0 +1,381 @@
+"""The directory's decisions: who is on the platform, which run goes on, and what each message gets back."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..selection.errors import InputError
+from . import contents as c
+from .acl import OPENERS, Acl, account_of, name_of, opening
+from .core import Core, Say
+from .dealer import Book, Dealer, lacking
+from .limits import LEASE, MOST_AGENTS, MOST_PER_SECOND, MOST_ROWS_CELLS, PATIENCE
+from .registry import Member, Registry
+from .runs import Queue, Run
+from .transfer import blob_of, chunk_of, rows_of
+
+_ROWS_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Greet:
+    """Send directed presence, so that the server tells the agent when the directory goes."""
+
+    address: str
+
+
+@dataclass
+class _Subscription:
+    request: Acl
+    query: c.Subscribe
+    heard: float
+    told: object = None
+
+
+class Desk(Core):
+    def __init__(
+        self,
+        address: str,
+        version: str,
+        invited: Callable[[str], bool],
+        first_deal: int,
+        standing: bool = True,
+        pace: float = 0.0,
+    ):
+        """`first_deal` must be above any number that an earlier directory of this platform used."""
+        super().__init__()
+        self.address, self.version, self.standing = address, version, standing
+        self.registry = Registry()
+        self.queue = Queue(self.out)
+        self.dealer: Dealer | None = None
+        self.waiting = ""  # Why the run is not going on.
+        self.behaviours: tuple[str, ...] = ()
+        self.expected: set[str] = set()  # Agents of this machine that are starting, by name.
+        self._invited, self._numbers, self._pace = invited, itertools.count(first_deal), pace
+        self._subscriptions: dict[tuple[str, str], _Subscription] = {}
+        self._blobs: dict[str, bytes] = {}
+        self._rows: dict[int, c.Blob] = {}
+        self._counts: Counter[str] = Counter()  # Messages in this second, by sender.
+        self._second = 0
+        self._ticked: float | None = None
+        self._manned = 0.0  # When the run last had an island agent.
+
+    # Events.
+
+    def connected(self, now: float) -> None:
+        self.registry.present.clear()
+        for address in list(self.registry.members):
+            self._drop(address, "")
+        self._manned = now
+
+    def presence(self, address: str, available: bool, now: float) -> None:
+        if not available:
+            self.registry.present.discard(address)
+            self._drop(address, "was lost")
+            self._advance(now)
+        elif self._invited(account_of(address)):
+            self.registry.present.add(address)
+
+    def admits(self, sender: str, now: float) -> bool:
+        self.registry.renew(sender, now)
+        if int(now) != self._second:
+            self._second, self._counts = int(now), Counter()
+        self._counts[sender] += 1
+        if self._counts[sender] == MOST_PER_SECOND + 1:
+            reason = f"Over {MOST_PER_SECOND} messages in a second. The rest of them are dropped."
+            self.out.append(Acl(sender, "rate", c.Refuse(reason), c.Content.protocol))
+        return self._counts[sender] <= MOST_PER_SECOND
+
+    def hear(self, message: Acl, now: float) -> None:
+        sender = message.peer
+        match content := message.content:
+            case _ if not self._invited(account_of(sender)):
+                self._turn_away(message)
+            case c.Register():
+                self._register(message, content, now)
+            case c.Deregister():
+                self._drop(sender, f"crashed: {content.error}" if content.error else "left")
+                self._grant(message, c.Done())
+            case c.Status():
+                self._renew(message, content, now)
+            case c.Chunk():
+                self.queue.collect(sender, content, now)
+            case c.Submit() if refusal := self._submission_refusal(content):
+                self.out.append(message.reply(c.Refuse(refusal)))
+            case c.Submit():
+                self.queue.submit(message, content, now)
+            case c.Subscribe():
+                self._subscribe(message, content, now)
+            case c.Unsubscribe():
+                self._subscriptions.pop((sender, message.conversation), None)
+                self.out.append(message.reply(c.Done()))
+            case c.Control() | c.CancelRun():
+                try:
+                    self.act(content, now)
+                    self._grant(message, c.Done())
+                except InputError as error:
+                    self.out.append(message.reply(c.Refuse(c.line(str(error)))))
+            case _ if content.performative in OPENERS:
+                self.out.append(message.reply(self._answer(content, now)))
+            case _ if self.dealer:
+                self.dealer.hear(message, now)
+        self._advance(now, plan=isinstance(content, c.Register | c.Deregister))
+
+    def too_long(self, message: Acl, reason: str) -> None:
+        if self.dealer and isinstance(message.content, c.Job):
+            self.dealer.error = RuntimeError(reason)
+        else:
+            self.out.append(message.reply(c.Failure(reason)))
+
+    def tick(self, now: float) -> None:
+        if self._ticked is not None and now - self._ticked > PATIENCE:
+            self.registry.excuse(now - self._ticked)
+        self._ticked = now
+        for address in self.registry.lapsed(now):
+            self._drop(address, f"has been silent for {LEASE:g} s and is left out until it speaks")
+        for address in [a for a in self.registry.members if not self._invited(account_of(a))]:
+            self._drop(address, "has had its invite revoked")
+        self.queue.tick(now)
+        self._advance(now)
+        self._watch_ring(now)
+        self._publish(now)
+
+    def add(self, run: Run, book: Book, folder: str, now: float) -> None:
+        self.queue.admit(run, book, folder)
+        self._advance(now)
+
+    def act(self, request: c.Control | c.CancelRun, now: float) -> None:
+        """Raises InputError if there is no such agent or run."""
+        if isinstance(request, c.Control):
+            self._control(request)
+        elif (run := self.queue.runs.get(request.run)) is None or run.state in ("complete", "failed"):
+            raise InputError(f"There is no run {request.run} that is queued or running.")
+        elif not run.ended:
+            self._end(run, "cancelled")
+        self._advance(now)
+
+    def fail(self, error: Exception) -> None:
+        """End the run that is going on."""
+        if self.dealer:
+            self._end(self.queue.runs[self.dealer.run], "failed", error)
+
+    def dismiss(self, reason: str) -> None:
+        """The platform is ending, with its run unfinished or not."""
+        self.dealer = None
+        for member in self.registry.members.values():
+            member.stopping = True
+            self.out.append(opening(member.address, "stop", c.Stop(reason)))
+
+    def listings(self, role: str | None = None, offer: str | None = None) -> tuple[c.Listing, ...]:
+        """The directory, the island agents in the ring's order, and the filter agents."""
+        own = c.Listing(self.address, "directory", "working" if self.dealer else "idle", (), self.behaviours)
+        members = sorted(
+            self.registry.members.values(), key=lambda m: (m.service.role != "island", m.address)
+        )
+        return tuple(
+            listing
+            for listing in (own, *map(self._listing, members))
+            if role in (None, listing.role) and offer in (None, *listing.offers)
+        )
+
+    # Agents.
+
+    def _turn_away(self, message: Acl) -> None:
+        if message.content.performative in OPENERS:
+            self.out.append(message.reply(c.Refuse("This account has no invite, or it was revoked.")))
+        elif isinstance(message.content, c.Status):
+            self.out.append(message.reply(c.Lapsed()))
+
+    def _register(self, request: Acl, service: c.Register, now: float) -> None:
+        address, members = request.peer, self.registry.members
+        if refusal := self._refusal(address, service):
+            self.out.append(request.reply(c.Refuse(c.line(refusal))))
+            self.out.append(Say(f"{name_of(address)} was refused. {refusal}"))
+        elif address not in self.registry.present:
+            self.out.append(request.reply(c.Lapsed()))
+        else:
+            if self.dealer:
+                self.dealer.release(address)
+            if address not in members and name_of(address) not in self.expected:
+                self.out.append(Say(f"{name_of(address)} joined."))
+            self.expected.discard(name_of(address))
+            members.setdefault(address, Member(address, service, now)).service = service
+            self.out.append(Greet(address))
+            self._grant(request, c.Registered(LEASE))
+
+    def _refusal(self, address: str, service: c.Register) -> str | None:
+        if service.version != self.version and (service.version or service.role == "island"):
+            return f"It has Skerry {service.version or '?'}, and the platform has {self.version}."
+        if address not in self.registry.members and len(self.registry.members) >= MOST_AGENTS:
+            return f"The platform already has {MOST_AGENTS} agents."
+        # A standing platform may have other runs for it.
+        if self.dealer and not self.standing:
+            return lacking(service, self.dealer.book.ledger.problem.learner)
+        return None
+
+    def _renew(self, message: Acl, status: c.Status, now: float) -> None:
+        member = self.registry.members.get(message.peer)
+        if member is None:
+            self.out.append(message.reply(c.Lapsed()))
+            return
+        member.report(status, now)
+        if member.stopping:
+            self._stop(member)
+        dealt = {job.deal for job in self.dealer.jobs_of(member.address)} if self.dealer else set()
+        self.out += [
+            opening(member.address, f"deal-{d}", c.Recall(d)) for d in status.holding[:64] if d not in dealt
+        ]
+        if self.dealer:
+            self.dealer.reconcile(member.address, status.holding, now)
+
+    def _drop(self, address: str, how: str) -> None:
+        if member := self.registry.members.pop(address, None):
+            if how and not member.stopping:
+                self.out.append(Say(f"{name_of(address)} {how.rstrip('.')}."))
+            if self.dealer:
+                self.dealer.release(address)
+
+    def _control(self, request: c.Control) -> None:
+        named = self.registry.named(request.address)
+        if len(named) != 1:
+            raise InputError(f"There is no one island or filter agent called {request.address}.")
+        member, paused = named[0], self.registry.paused
+        if request.action == "resume":
+            paused.discard(member.address)
+        elif request.action == "pause":
+            paused.add(member.address)
+        else:
+            member.stopping = True
+            self._stop(member)
+        if self.dealer and request.action != "resume":
+            self.dealer.release(member.address)
+        done = {"pause": "paused", "resume": "resumed", "stop": "stopped"}[request.action]
+        self.out.append(Say(f"{name_of(member.address)} was {done}."))
+
+    def _stop(self, member: Member) -> None:
+        self.out.append(opening(member.address, "stop", c.Stop("Stopped on request.")))
+
+    def _listing(self, member: Member) -> c.Listing:
+        tasks = [job.task for job in self.dealer.jobs_of(member.address)] if self.dealer else []
+        states: dict[c.AgentState, object] = {
+            "stopping": member.stopping,
+            "paused": member.address in self.registry.paused,
+            "refused": self.dealer and member.address in self.dealer.barred,
+            "loading": any(isinstance(task, c.Load) for task in tasks),
+            "working": tasks,
+            "idle": True,
+        }
+        return c.Listing(
+            address=member.address,
+            role=member.service.role,
+            state=next(state for state, holds in states.items() if holds),
+            offers=member.service.offers,
+            behaviours=member.status.behaviours,
+            error=member.error,
+            islands=tuple((t.search, i.index) for t in tasks if isinstance(t, c.Stretch) for i in t.islands),
+            evaluations=member.status.evaluations,
+            rate=round(member.rate, 1),
+        )
+
+    def _subscribe(self, request: Acl, query: c.Subscribe, now: float) -> None:
+        key = request.peer, request.conversation
+        if key not in self._subscriptions and len(self._subscriptions) >= MOST_AGENTS:
+            self.out.append(request.reply(c.Refuse(f"There are {MOST_AGENTS} subscriptions already.")))
+        else:
+            self._subscriptions.setdefault(key, _Subscription(request, query, now)).heard = now
+            self.out.append(request.reply(c.Agree()))
+
+    def _publish(self, now: float) -> None:
+        for key, subscription in list(self._subscriptions.items()):
+            if now > subscription.heard + LEASE or not self._invited(account_of(key[0])):
+                del self._subscriptions[key]
+                continue
+            listings = self.listings(subscription.query.role, subscription.query.offer)
+            told = [(each.address, each.offers, each.state == "paused") for each in listings]
+            if told != subscription.told:
+                subscription.told = told
+                self.out.append(subscription.request.reply(c.Agents(listings)))
+
+    # Queries.
+
+    def _grant(self, request: Acl, result: c.Content) -> None:
+        self.out += [request.reply(c.Agree()), request.reply(result)]
+
+    def _answer(self, query: c.Content, now: float) -> c.Content:
+        match query:
+            case c.Search():
+                return c.Agents(self.listings(query.role, query.offer))
+            case c.ListRuns():
+                return c.Runs(tuple(run.listing() for run in self.queue.runs.values()))
+            case c.Follow():
+                return self.queue.news(query, self.waiting, now)
+            case c.Fetch():
+                if self.dealer and query.sha256 == self.dealer.parcel.sha256 not in self._blobs:
+                    self._blobs[query.sha256] = self.dealer.book.packed()
+                if query.sha256 in self._blobs:
+                    return chunk_of(self._blobs[query.sha256], query)
+                return c.Refuse("There is no such table.", unknown=True)
+            case c.Rows():
+                return self._rows_at(query)
+        return c.NotUnderstood(f'The directory does not answer "{query.kind}".')
+
+    def _rows_at(self, query: c.Rows) -> c.RowsAt | c.Refuse:
+        problem = self.dealer.book.ledger.problem if self.dealer and self.dealer.run == query.run else None
+        if problem is None or query.search >= problem.searches:
+            return c.Refuse("No such search is going on.", unknown=True)
+        if problem.table.rows * problem.table.features > MOST_ROWS_CELLS:
+            return c.Refuse(f"The table has over {MOST_ROWS_CELLS:,} cells, too many to send as JSON.")
+        if query.search not in self._rows:
+            if len(self._rows) >= _ROWS_KEPT:
+                self._blobs.pop(self._rows.pop(next(iter(self._rows))).sha256, None)
+            data = rows_of(problem, query.search)
+            self._rows[query.search] = blob = blob_of(data)
+            self._blobs[blob.sha256] = data
+        return c.RowsAt(self._rows[query.search])
+
+    # Runs.
+
+    def _submission_refusal(self, submit: c.Submit) -> str | None:
+        if not self.standing:
+            return "This platform belongs to one run. Start one that takes others with: skerry serve"
+        if submit.version != self.version:
+            return f"You have Skerry {submit.version}, and the platform has {self.version}."
+        return None
+
+    def _advance(self, now: float, plan: bool = True) -> None:
+        if dealer := self.dealer:
+            if dealer.error:
+                self.fail(dealer.error)
+            elif dealer.book.ledger.finished:
+                self._end(self.queue.runs[dealer.run], "complete")
+            elif plan:
+                dealer.plan(now)
+        if self.dealer is None and (run := self.queue.next()):
+            assert run.book
+            assert run.parcel
+            run.state, self._manned = "running", now
+            self.dealer = Dealer(
+                run.id, run.book, run.parcel, self.registry, self._numbers, self.out, self._pace
+            )
+            self.dealer.queued = run.book.elapsed - run.age
+            self._advance(now)
+
+    def _end(self, run: Run, state: c.RunState, error: Exception | None = None) -> None:
+        if self.dealer and self.dealer.run == run.id:
+            self.dealer.close()
+            self.dealer, self.waiting, self._blobs, self._rows = None, "", {}, {}
+        self.queue.end(run, state, error)
+
+    def _watch_ring(self, now: float) -> None:
+        if self.dealer is None or self.dealer.manned() or self.expected:
+            self.waiting, self._manned = "", now
+            return
+        islands = [m.address for m in self.registry.members.values() if m.service.role == "island"]
+        reason = next((self.dealer.barred[a] for a in islands if a in self.dealer.barred), "")
+        if reason and not self.standing:
+            self.fail(RuntimeError(f"No island agent can work on the run. {reason}"))
+        elif now > self._manned + PATIENCE and not self.waiting:
+            why = reason or ("Those that are there are paused." if islands else "There is none.")
+            self.waiting = f"Waiting for an island agent. {why}"
+            self.out.append(Say(self.waiting))
