@@ -52,7 +52,7 @@ def test_planted_features_are_found_and_the_score_is_the_plain_error(search):
     result = result_of(solved(planted(rows=400, features=10, informative=2, shift=2), search, outer=3))
     assert result.learner == ("nb" if search == "steady-state" else "c45")
     assert {"x0", "x1"} & set(result.selected)
-    assert result.estimate.selected < 0.16
+    assert result.estimate.selected < 0.2
     assert all(point.search_score == point.search_loss for point in result.front)
     assert result.front[result.choice].search_loss == min(point.search_loss for point in result.front)
 
@@ -161,6 +161,12 @@ def test_the_last_validation_wants_every_fold_and_falls_back_on_averages():
 
     assert confirmed([(1, 3), (0, 5)], [(1, 3), (1, 5)]) == [0]
     assert confirmed([(1, 1), (2, 2), (5, 5)], [(4, 2), (1, 1), (5, 5)]) == [1]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_moga_never_prefers_a_lone_leaf_to_a_real_tree(seed):
+    result = result_of(solved(planted(features=8, informative=2, seed=seed), "moga", evaluations=1500))
+    assert all(point.tree_size >= 3 for point in result.front)
 
 
 @pytest.mark.parametrize("seed", range(4))

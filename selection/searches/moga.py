@@ -63,6 +63,9 @@ class Moga(Search):
     def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
         """The front's scores are the averages of a last cross-validation."""
         last = populations[undominated(populations.scores)]
+        if self.arena.brief.learner == "c45" and (last.scores[:, SIZE] > 1).any():
+            # A lone leaf uses no feature. Nothing is smaller in any fold, so it could outlast every real tree.
+            last = last[last.scores[:, SIZE] > 1]
         last = last[first_of_each(last.masks)]
         last = last[np.argsort(last.masks.sum(axis=1), kind="stable")]
         if not len(last):
