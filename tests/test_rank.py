@@ -31,12 +31,12 @@ def test_every_filter_puts_the_planted_features_first(capsys, file, name):
     assert ("selected" in answer) == (name in ("fcbf", "interact", "cfs"))
 
 
-def test_scores_and_selection_are_wekas(capsys, monkeypatch):
-    monkeypatch.setattr(whole_table, "_BLOCK_CELLS", 1000)
-    path, expected = shared("datasets/sonar.arff"), weka("sonar")
+def test_scores_and_selection_are_wekas_with_constant_columns_listed_too(capsys, monkeypatch):
+    monkeypatch.setattr(whole_table, "_BLOCK_CELLS", 10_000)
+    path, expected = shared("datasets/arrhythmia.arff"), weka("arrhythmia")
     names, filters = expected["attribute_names"], expected["filters"]
     scores = dict(zip(names, filters["chi_squared"], strict=True))
-    assert ranked(capsys, path, "--filter", "chi2")[0] == {"scores": pytest.approx(scores)}
+    assert ranked(capsys, path, "--filter", "chi2")[0] == {"scores": pytest.approx(scores, abs=1e-9)}
     selected = [names[f] for f in filters["cfs_best_first"]["attributes"]]
     assert ranked(capsys, path, "--filter", "cfs")[0]["selected"] == selected
 

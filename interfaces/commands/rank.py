@@ -59,9 +59,12 @@ def run(args: Namespace) -> None:
         notes.append("Filters need classes, so the target was cut into up to five bins of equal count.")
     if rows < table.rows:
         notes.append(f"Scored on a sample of {rows:,} of the {table.rows:,} rows; --rows sets its size.")
+    if loaded.aside:
+        notes.append("Columns that were set aside are listed with a score of 0.")
     print("\n".join(notes), file=sys.stderr)
 
-    scores = dict(sorted(zip(table.names, verdict.scores.tolist(), strict=True), key=lambda pair: -pair[1]))
+    scores = dict(zip(table.names, verdict.scores.tolist(), strict=True)) | dict.fromkeys(loaded.aside, 0.0)
+    scores = dict(sorted(scores.items(), key=lambda pair: -pair[1]))
     selected = None if verdict.selected is None else [table.names[f] for f in verdict.selected]
     if args.json:
         print(json.dumps({"scores": scores} | ({} if selected is None else {"selected": selected}), indent=2))
