@@ -39,8 +39,9 @@ def to_table(
         values = X
     names = feature_names(X) if names is None else tuple(names)
     _check_finite(values, names)
+    classes: tuple[str, ...] = ()
     if looks_continuous(y) if regression is None else regression:
-        target, classes = _quantities(y), ()
+        target = _quantities(y)
     else:
         codes, found = _coded(y.astype("category"))
         target, classes = codes.astype(np.int64), found or ()
@@ -154,7 +155,7 @@ def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
 
 def label(value: Any) -> str:
     """A category as text. 1 and 1.0 are one category, since a missing cell turns integers into floats."""
-    whole = isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16
+    whole = isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16
     return str(int(value)) if whole else str(value)
 
 

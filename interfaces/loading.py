@@ -99,10 +99,10 @@ def _times(column: pd.Series) -> Floats:
 
 
 def _shape(path: Path, table: Table, dates: set[str]) -> str:
-    nominal, dated = np.count_nonzero(table.arity), len(dates.intersection(table.names))
+    nominal, dated = int(np.count_nonzero(table.arity)), len(dates.intersection(table.names))
     kinds = {"numeric": table.features - nominal - dated, "nominal": nominal, "of dates": dated}
     described = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
-    missing = np.count_nonzero(np.isnan(table.values))
+    missing = int(np.count_nonzero(np.isnan(table.values)))
     gaps = f", {counted(missing, 'missing cell')}" if missing else ""
     return f"{path.name}: {counted(table.rows, 'row')}, {counted(table.features, 'feature')} ({described}){gaps}."
 

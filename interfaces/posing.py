@@ -16,6 +16,7 @@ from .importing import imported
 from .quoting import counted, find_name, quoted
 from .reading.cells import interpret_text
 from .selection.errors import InputError
+from .selection.learners import AUTO
 from .selection.metrics import Metric
 from .selection.problem import Problem
 from .selection.settings import Settings
@@ -61,7 +62,7 @@ def pose_selector(selector: "IslandSelector", X: Any, y: Any, groups: Any) -> Po
     cautions += [*(remarks if own is None else complaints.values()), *infinite, *vetted.cautions]
     labels = None if table.regression else class_labels(y)
     scoring = selector.scoring
-    settings = _settings(selector, learner=learner, keep=keep, together=together)
+    settings = _settings(selector, learner=None if learner == AUTO else learner, keep=keep, together=together)
     metric = None if scoring is None or isinstance(scoring, str) else _own_metric(scoring, labels)
     problem = pose_split(vetted.table, settings, selector.cv, selector.outer, metric=metric, X=X)
     estimator = None
@@ -123,7 +124,7 @@ def _regression(selector: "IslandSelector", own: Any) -> bool | None:
     if selector.task not in (None, "classification", "regression"):
         raise InputError(f'task must be "classification" or "regression", not {selector.task!r}.')
     hints = (
-        selector.task and selector.task == "regression",
+        selector.task == "regression" if selector.task else None,
         task_of_estimator(own),
         task_of_metric(selector.scoring),
     )

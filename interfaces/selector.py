@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import plots, report
 from .estimators import UserEstimator
 from .local import cores, run_locally
+from .plain import plain
 from .posing import Posed, pose_selector
 from .progress import Progress
 from .protocols.journal import Origin
@@ -66,7 +67,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         Workers on this machine; -1 for one on each core. It never changes the answer.
     random_state : int, default=0
     verbose : int, default=1
-        At 1, your own estimator gets a forecast of the time. At 2 there is also a progress bar.
+        1 prints a platform's notices, and a forecast of your own estimator's time. 2 adds a progress bar.
 
     Attributes
     ----------
@@ -143,7 +144,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         """
         for name in (name for name, value in fit_params.items() if value is not None):
             raise InputError(f"IslandSelector does not support {name}, and will not ignore it. Leave it out.")
-        vars(self).pop("support_", None)
+        self.__dict__.pop("support_", None)  # A fit that fails must not leave the last one's answer.
         X = self._checked(X)
         validate_data(self, X, y, skip_check_array=True)
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
@@ -237,9 +238,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         workers, began = max(1, jobs if jobs > 0 else cores() + 1 + jobs), time.monotonic()
         with ExitStack() as stack:
             if estimator:
-                forecast = stack.enter_context(estimator).forecast(ledger.problem, workers)
-                if self.verbose:
-                    print(forecast, file=sys.stderr)
+                self._say(stack.enter_context(estimator).forecast(ledger.problem, workers))
             progress = stack.enter_context(Progress()) if self.verbose > 1 else None
 
             def watch() -> None:
@@ -251,10 +250,14 @@ class IslandSelector(SelectorMixin, BaseEstimator):
             else:
                 from .agents.submitter import run_on_platform
 
-                say = progress.say if progress else warnings.warn
+                say = progress.say if progress else self._say
                 run_on_platform(
                     ledger, Path(self.join), origin=Origin("IslandSelector"), watch=watch, say=say
                 )
+
+    def _say(self, line: str) -> None:
+        if self.verbose:
+            print(plain(line), file=sys.stderr)
 
     def _adopt(self, ledger: Ledger, posed: Posed) -> None:
         self._facts = report.facts_of(ledger, Origin("IslandSelector", notes=tuple(posed.notes)))

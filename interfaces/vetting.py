@@ -50,14 +50,13 @@ def vet(table: Table, spared: Collection[str] = (), *, own_estimator: bool = Fal
         for place, column in enumerate(columns.tolist()):
             name, values, categories = table.names[column], block[:, place], table.categories[column]
             named_id = _ID_NAME.fullmatch(name)
+            reason = None
             if constant[place]:
                 reason = CONSTANT
             elif categories is not None:
                 reason = _nominal_fault(values, categories)
             elif (counter[place] and _counts_rows(values)) or (named_id and _is_serial(values)):
                 reason = IDENTIFIER
-            else:
-                reason = None
             if reason and name not in spared and not (own_estimator and reason == FREE_TEXT):
                 aside[name] = reason
             elif _names_the_class(values, table) if categories else telling[place]:

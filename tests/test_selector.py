@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import tracemalloc
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ def test_it_passes_scikit_learns_checks():
 
 
 def test_it_finds_planted_features_and_reports_on_them(fitted):
-    assert REAL <= chosen(fitted)
+    assert chosen(fitted) >= REAL
     assert len(chosen(fitted)) <= 6
     assert fitted.signal_ is True
     assert fitted.estimate_.interval[0] < fitted.estimate_.selected < 0.2 < fitted.estimate_.no_features
@@ -117,6 +118,29 @@ def test_it_works_in_a_grid_search_with_named_output_and_routed_groups():
 async def test_it_works_under_a_running_event_loop(fitted):
     assert asyncio.get_running_loop().is_running()
     assert chosen(quick().fit(X, y)) == chosen(fitted)
+
+
+def test_with_an_invite_it_gives_the_local_answer(fitted, tmp_path):
+    home, invite = str(tmp_path / "home"), tmp_path / "invite.json"
+
+    @contextmanager
+    def running(*words):
+        command = [sys.executable, "-m", "skerry", *words]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    with running("serve", "--home", home, "--server", "builtin") as server:
+        assert any("http://" in line for line in server.stdout)
+        assert dispatch(["invite", "--home", home, "--out", str(invite)]) == 0
+        with running("island", "--join", str(invite)):
+            remote = quick(join=invite).fit(X, y)
+    assert remote.result_.front == fitted.result_.front
+    assert remote.estimate_ == fitted.estimate_
 
 
 def test_no_signal_warns_and_keeps_a_subset():

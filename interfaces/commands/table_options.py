@@ -29,7 +29,13 @@ def add_table_options(parser: ArgumentParser) -> None:
     add("--ignore", **_COLUMNS, help="leave a column out; repeatable")
     add("--restore", **_COLUMNS, help="let the search use a column that would be set aside; repeatable")
     add("--nominal", **_COLUMNS, help="a column whose numbers are codes, not amounts; repeatable")
-    add("--missing", **_COLUMNS | {"metavar": "WORD"}, help="another spelling of a missing value; repeatable")
+    add(
+        "--missing",
+        metavar="WORD",
+        action="append",
+        default=[],
+        help="another spelling of a missing value; repeatable",
+    )
     add("--decimal", metavar="MARK", help="the decimal mark, a point or a comma (default: worked out)")
     add_file_options(parser)
 
