@@ -27,4 +27,4 @@ def evaluations(table: Table, learner: str, genes: int) -> int:
     own = traits(learner)
     budget = int(own.evaluations * min(1, own.small / min(table.rows, own.rows)))
     # A tiny space is covered long before that.
-    return min(budget, 16 * 2 ** min(genes, 20))
+    return min(budget, max(400, 2 * 2 ** min(genes, 20)))

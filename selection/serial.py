@@ -12,12 +12,14 @@ def solve(problem: Problem, estimator: ScorerFactory | None = None) -> Ledger:
     ledger, work = Ledger(problem), Work(problem, estimator)
     while not ledger.finished:
         for task in ledger.due(width=1):
-            ledger.record(_evolve(work, task) if isinstance(task, Evolve) else work.perform(task))
+            ledger.record(
+                evolve(work, task, task.brief.epochs) if isinstance(task, Evolve) else work.perform(task)
+            )
     return ledger
 
 
-def _evolve(work: Work, task: Evolve) -> Checkpoint:
-    leg = Leg(task.brief, task.islands, in_flight(task.brief, task.islands), until=task.brief.epochs)
+def evolve(work: Work, task: Evolve, until: int) -> Checkpoint:
+    leg = Leg(task.brief, task.islands, in_flight(task.brief, task.islands), until)
     while turn := leg.next_turn():
         leg.receive(leg.finish(work.advance(turn)))
     return Checkpoint(search=task.search, islands=tuple(leg.islands.values()))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 POPULATION = 32
 BROOD = 48
 EPOCHS = 12
+MOST_ENUMERATED = 2**20
 # Among parents, one more feature must lower the score by this share to be worth having.
 PRICE = 0.002
 
@@ -39,6 +40,9 @@ class Islands(Search):
         brief, rng = self.arena.brief, epoch.rng
         left = max(1, brief.evaluations // (brief.islands * brief.epochs))
         population, archive = epoch.population, epoch.archive
+        if 2**self.arena.genes <= min(brief.evaluations, MOST_ENUMERATED):
+            listed = self.memo.score(self._share_of_all(epoch), epoch.tally)
+            left, archive = max(1, left - len(listed)), (archive + listed).front()
         while left > 0:
             if len(population):
                 draws = rng.random((min(BROOD, left), DRAWS))
@@ -67,6 +71,14 @@ class Islands(Search):
             if np.array_equal(self.memo.score(fewer, tally).scores, member.scores):
                 mask = fewer
         return mask
+
+    def _share_of_all(self, epoch: Epoch) -> Masks:
+        """When the budget covers every subset, the islands try them all between them, so the front is exact."""
+        brief, genes = self.arena.brief, self.arena.genes
+        numbers = np.arange(
+            epoch.number * brief.islands + epoch.island, 2**genes, brief.epochs * brief.islands
+        )
+        return (numbers[:, None] >> np.arange(genes)) % 2 == 1
 
     def _fittest(self, candidates: Scored) -> Scored:
         score = candidates.scores[:, SCORE]
