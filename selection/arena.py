@@ -28,6 +28,7 @@ class Arena:
     def __init__(self, problem: Problem, brief: Brief, factory: ScorerFactory, most_rows: int | None = None):
         self.brief = brief
         self.settings = problem.settings
+        self.regression = problem.table.regression
         self.genes = len(brief.genes)
         self.candidates = len(problem.genes)  # Before any screening.
         self.forced = len(problem.forced)

@@ -12,12 +12,15 @@ if TYPE_CHECKING:
 
 # Paired standard errors. At one, the usual rule, subsets were a sixth smaller and did worse on unseen rows.
 MARGIN = 0.5
+TRIFLE = 0.02  # Of one wrong row.
 
 
 def recommend(front: Scored, memo: "Memo") -> int:
     """The smallest subset that is not clearly worse than the best, once luck is allowed for."""
-    score, genes = front.scores[:, SCORE], front.masks.sum(axis=1)
-    allowance = luck(len(memo.arena.rows), memo.arena.candidates)[genes]
+    arena = memo.arena
+    # Once classes are separated, more features only push a score from tiny to tinier.
+    score = front.scores[:, SCORE] + (0 if arena.regression else TRIFLE / len(arena.rows))
+    allowance = luck(len(arena.rows), arena.candidates)[front.masks.sum(axis=1)]
     best = int(np.argmin(score + np.abs(score) * np.expm1(allowance)))
     standard = memo.parts(front.masks[best])
     for index in range(best):

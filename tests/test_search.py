@@ -50,6 +50,11 @@ def test_planted_features_are_found_and_little_else():
     assert len(result.selected) <= 5
 
 
+def test_features_are_not_piled_on_once_the_classes_are_separated():
+    result = answer(planted(60, 500, informative=40, shift=4), learner="nb", outer=0, evaluations=2_000)
+    assert 1 <= len(result.selected) <= 4
+
+
 def test_the_race_finds_a_learner_for_an_interaction():
     values = np.random.default_rng(0).normal(size=(400, 12))
     result = answer(numeric_table(values, values[:, 3] * values[:, 8] > 0), outer=3, evaluations=1_000)
