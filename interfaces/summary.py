@@ -88,9 +88,9 @@ def _print_features(result: Result, out: Console) -> None:
         (n for n, share in shares.items() if share > 0.5 and n not in names), key=lambda n: -shares[n]
     )
     if rivals:
-        some = ", ".join(f"{plain(name)} {shares[name]:.0%}" for name in rivals[:3])
-        more = f" and {len(rivals) - 3:,} more" if len(rivals) > 3 else ""
-        out.print(f"Most folds also chose {some}{more}.", style="dim")
+        some = ", ".join(f"{plain(name)} {shares[name]:.0%}" for name in rivals[:2])
+        more = f" and {len(rivals) - 2:,} more" if len(rivals) > 2 else ""
+        out.print(f"Most folds also chose {some}{more}.", style="dim", soft_wrap=not out.is_terminal)
 
 
 def _estimate(result: Result) -> list[str]:

@@ -25,9 +25,9 @@ def add(subparsers: Any) -> None:
     parser.add_argument(
         "--pace",
         type=float,
-        default=0.3,
+        default=0.4,
         metavar="S",
-        help="the least time for one epoch of agents, in seconds; 0 for full speed (default: 0.3)",
+        help="the least time for one epoch of agents, in seconds; 0 for full speed (default: 0.4)",
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the monitor page's address")
     add_search_options(parser)

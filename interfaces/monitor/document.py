@@ -40,7 +40,7 @@ def standalone(page: str, facts: object = None) -> str:
         _HEAD.format(policy=policy, style=_static("style.css"))
         + f"<body>\n{_static(f'{page}.html')}"
         + f'<script type="application/json" id="facts">{data}</script>\n'
-        + f"<script>{_plotly()}</script>\n<script>{own}</script>\n</body>\n</html>\n"
+        + f"<script>{own}</script>\n<script>{_plotly()}</script>\n</body>\n</html>\n"
     )
 
 

@@ -1,6 +1,8 @@
 // The charts that the monitor and the report share. Plotly reads markup in its labels, so it is never given
 // a feature's name.
 
+// Plotly is large, so it comes last in the page, and the text does not wait for it.
+const plotlyLoaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const ISLAND_COLOURS = 8;
 const islandColour = (island) => `--island-${island % ISLAND_COLOURS}`;
@@ -16,6 +18,7 @@ function axis(title, more = {}) {
     fixedrange: true,
     automargin: true,
     nticks: 6,
+    ticklabelstandoff: 4,
     ...more,
   };
 }
@@ -24,7 +27,8 @@ function axis(title, more = {}) {
 const countAxis = (title, most, more = {}) =>
   axis(title, { showgrid: false, showline: true, nticks: 8, dtick: most <= 7 ? 1 : undefined, ...more });
 
-function plot(node, traces, layout) {
+async function plot(node, traces, layout) {
+  await plotlyLoaded;
   const font = { family: getComputedStyle(node).fontFamily, size: 12, color: colour("--soft") };
   const common = {
     font,

@@ -2,8 +2,10 @@
 
 // The page may share the agents' cores. Charts and the sniffer wait between drawings for this many times as
 // long as the last one took, and are not drawn at all while out of sight.
-const REST_FACTOR = 60;
+const REST_FACTOR = 100;
 const LONGEST_REST_MS = 6000;
+// Figures that only drift are not worth a new frame at every snapshot.
+const FIGURES_REST_MS = 1900;
 
 const token = new URLSearchParams(location.search).get("token");
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ...query })}`;
@@ -11,10 +13,12 @@ const searchName = (index) => (index ? `outer fold ${index}` : "all rows");
 const ring = new Ring(byId("ring"));
 const sniffer = new Sniffer();
 const agentRows = new Map();
-const [runsChanged, searchesChanged, joinChanged, searchChanged] = Array.from({ length: 4 }, changeDetector);
+const [castChanged, runsChanged, searchesChanged, joinChanged, searchChanged] = Array.from({ length: 5 }, changeDetector);
+const busy = (agent) => ["idle", "working"].includes(agent.state); // Agents flit between the two.
 let state = null;
 let stream = null;
 let refusal = "";
+let figuresDue = 0;
 
 // Calls `draw`, now if `urgent` and otherwise when it has rested, and only while `node` is in view.
 function sparing(node, draw) {
@@ -22,6 +26,7 @@ function sparing(node, draw) {
   async function attempt(urgent = false) {
     const began = performance.now();
     if (!state || !visible || (began < due && !urgent)) return;
+    due = Infinity;
     await draw();
     due = performance.now() + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - began));
   }
@@ -65,6 +70,7 @@ function setStatus(text, tone, notice) {
   setText(byId("status"), text);
   byId("status").className = `pill ${tone}`;
   setText(byId("notice"), notice);
+  byId("notice").classList.toggle("calm", text === "finished" && !refusal);
   byId("notice").hidden = !notice;
 }
 
@@ -121,7 +127,7 @@ function agentRow(agent) {
   const cells = [[label, name], status, agent.role === "island" && [meter, rate], [behaviours, error], agent.role !== "directory" && [toggle, stop]];
   const node = el("tr", { class: agent.role }, cells.map((cell) => el("td", {}, cell)));
   const changed = changeDetector();
-  name.textContent = resource(agent.address);
+  name.textContent = agent.role === "directory" ? "" : resource(agent.address);
   name.title = agent.address;
   function update(now, called, fastest) {
     if (!changed([now, called, fastest])) return;
@@ -180,15 +186,19 @@ function show(snapshot, first) {
   const labels = labelsOf(state);
   const fresh = sniffer.take(state.messages, labels);
   showStatus();
-  showRun(state);
-  ring.draw(state.agents);
-  if (!first) ring.launch(fresh);
-  showAgents(state, labels);
   showRuns(state);
-  const sampled = state.kept < state.seen ? `; sampled under load, ${whole(state.kept)} were kept` : "";
-  setText(byId("sampling"), `${count(state.seen, "message")} so far${sampled}`);
-  drawCharts(turned || byId("plots").hidden);
-  drawSniffer(turned);
+  const news = castChanged(state.agents.map((agent) => [agent.address, agent.error, busy(agent) || agent.state]));
+  if (turned || news || performance.now() >= figuresDue) {
+    figuresDue = performance.now() + FIGURES_REST_MS;
+    showRun(state);
+    ring.draw(state.agents);
+    showAgents(state, labels);
+    const sampled = state.kept < state.seen ? `; sampled under load, ${whole(state.kept)} were kept` : "";
+    setText(byId("sampling"), `${count(state.seen, "message")} so far${sampled}`);
+    drawCharts(turned || byId("plots").hidden);
+    drawSniffer(turned);
+  }
+  ring.fly(first ? [] : fresh);
   if (!state.last) return;
   stream.close();
   for (const control of document.querySelectorAll("td button, #add, #search")) control.disabled = true;

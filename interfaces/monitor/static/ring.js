@@ -1,8 +1,7 @@
 // The ring as a picture: island agents round the circle, the directory and the filter agents inside it.
 
 const RING_RADIUS = 150;
-const FLIGHT_STEPS = 6;
-const FLIGHT_STEP_MS = 160; // A smooth flight would cost the agents more of the processor than it is worth.
+const FLIGHT_STEPS = 3; // One to a snapshot. A smooth flight would take too much of the agents' processor.
 const MOST_DOTS = 12;
 
 const resource = (address) => address.slice(address.indexOf("/") + 1);
@@ -15,7 +14,6 @@ class Ring {
   #angles = new Map();
   #flights = new Map();
   #sky = svg("g");
-  #timer = null;
 
   constructor(node) {
     this.node = node;
@@ -40,34 +38,28 @@ class Ring {
     );
   }
 
-  // One dot for each pair of agents that a migrant has just passed between.
-  launch(messages) {
+  // Moves each flight on a step, and starts one between each pair of agents that a migrant has just passed.
+  fly(messages) {
+    for (const [route, flight] of this.#flights) {
+      if (++flight.step > FLIGHT_STEPS) this.#flights.delete(route);
+    }
     for (const { kind, sender, receiver } of messages) {
       const route = `${sender} ${receiver}`;
-      if (kind !== "migrant" || this.#flights.has(route)) continue;
-      const [from, to] = [this.#angles.get(sender), this.#angles.get(receiver)];
-      if (from === undefined || to === undefined) continue;
-      const dot = this.#sky.appendChild(svg("circle", { r: 5, class: "migrant" }));
-      const flight = { dot, from, turn: to > from ? to - from : to - from + 2 * Math.PI, step: 0 };
-      this.#flights.set(route, flight);
-      Ring.#move(flight);
+      if (kind === "migrant" && !this.#flights.has(route)) this.#flights.set(route, { sender, receiver, step: 1 });
     }
-    if (this.#flights.size) this.#timer ??= setInterval(() => this.#fly(), FLIGHT_STEP_MS);
+    this.#sky.replaceChildren(...[...this.#flights.values()].flatMap((flight) => this.#comet(flight)));
   }
 
-  #fly() {
-    for (const [route, flight] of this.#flights) {
-      if (flight.step < FLIGHT_STEPS) Ring.#move(flight);
-      else if (this.#flights.delete(route)) flight.dot.remove();
-    }
-    if (this.#flights.size) return;
-    clearInterval(this.#timer);
-    this.#timer = null;
-  }
-
-  static #move(flight) {
-    const share = ++flight.step / (FLIGHT_STEPS + 1);
-    flight.dot.setAttribute("transform", place(polar(RING_RADIUS, flight.from + share * flight.turn)));
+  #comet({ sender, receiver, step }) {
+    const [from, to] = [this.#angles.get(sender), this.#angles.get(receiver)];
+    if (from === undefined || to === undefined) return [];
+    const turn = to > from ? to - from : to - from + 2 * Math.PI;
+    const head = from + (turn * (step + 0.3)) / (FLIGHT_STEPS + 1.3);
+    const [tail, at] = [polar(RING_RADIUS, Math.max(from, head - 0.35)), polar(RING_RADIUS, head)];
+    return [
+      svg("path", { d: `M${tail}A${RING_RADIUS} ${RING_RADIUS} 0 0 1 ${at}`, class: "wake" }),
+      svg("circle", { r: 5, class: "migrant", transform: place(at) }),
+    ];
   }
 
   static #arrow(angle) {

@@ -2,6 +2,7 @@
 
 const MOST_MESSAGES = 500;
 const ROWS = 14;
+const ROWS_WHEN_HELD = 60;
 const ROW_HEIGHT = 30;
 const GUTTER = 84;
 
@@ -48,7 +49,7 @@ class Sniffer {
       .filter((m) => !agent || m.sender === agent || m.receiver === agent)
       .filter((m) => (!performative || m.performative === performative) && m.conversation.includes(conversation.trim()))
       .sort((a, b) => a.time - b.time)
-      .slice(-ROWS);
+      .slice(this.#held ? -ROWS_WHEN_HELD : -ROWS);
     const width = byId("sequence").clientWidth;
     if (!this.#changed([width, shown.map((message) => message.serial)])) return;
     byId("sequence").replaceChildren(shown.length ? this.#diagram(shown, width) : el("p", { class: "empty" }, "No recent message matches."));
@@ -67,7 +68,7 @@ class Sniffer {
     const parties = this.#parties(messages);
     const lane = Math.max(84, Math.floor((room - GUTTER) / parties.length));
     const x = (address) => GUTTER + lane * (parties.indexOf(address) + 0.5);
-    const [width, height] = [GUTTER + lane * parties.length, 40 + ROWS * ROW_HEIGHT];
+    const [width, height] = [GUTTER + lane * parties.length, 40 + Math.max(ROWS, messages.length) * ROW_HEIGHT];
     const lifelines = parties.flatMap((address) => [
       svg("line", { x1: x(address), x2: x(address), y1: 26, y2: height, class: "lifeline" }),
       svg("text", { x: x(address), y: 16, class: "label" }, this.#label(address).slice(-Math.floor(lane / 7.5)), svg("title", {}, address)),
@@ -92,7 +93,7 @@ class Sniffer {
       svg("rect", { y: -21, width, height: ROW_HEIGHT }),
       svg("text", { x: 4, y: 0, class: "time" }, `${when.toTimeString().slice(0, 8)}.${Math.floor(when.getMilliseconds() / 100)}`),
       svg("path", { d: `M${from} 0H${to}m${back} -4L${to} 0l${back} 4` }),
-      svg("text", { x: (from + to) / 2, y: -6, class: "words" }, svg("tspan", { class: "act" }, performative), ` ${kind}`),
+      svg("text", { x: (from + to) / 2, y: -6, class: "words" }, svg("tspan", { class: "act" }, performative), kind !== performative && ` ${kind}`),
     );
   }
 }

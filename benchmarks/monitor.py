@@ -1,0 +1,125 @@
+"""What an open monitor page costs a run, and whether memory stays flat while it is watched.
+
+    python benchmarks/monitor.py [time | memory] [--quick]
+
+Headless Chromium runs on the agents' own cores and draws without a GPU, which is the worst case.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from launching import skerry, write_table
+from playwright.sync_api import Browser, Page, sync_playwright
+
+
+def address(folder: Path, process: subprocess.Popen[bytes]) -> str:
+    while not (found := re.search(r"Monitor: (\S+)", log := (folder / "log.txt").read_text())):
+        if process.poll() is not None:
+            raise SystemExit(log)
+        time.sleep(0.02)
+    return found[1]
+
+
+def browser_seconds() -> float:
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2]) if "chrom" in process.name() else 0
+    return total
+
+
+def blank_page(browser: Browser) -> Page:
+    """Tall enough to show the whole monitor, as what is out of sight is not drawn."""
+    page = browser.new_page(viewport={"width": 1280, "height": 1900})
+    page.wait_for_timeout(3000)
+    return page
+
+
+def timed_run(browser: Browser, folder: Path, outer: int, watched: bool) -> tuple[float, ...]:
+    """Wall seconds from the printing of the address to the end, then CPU seconds within them: the browser's
+    until its first charts, the browser's after that, and the directory's."""
+    page = blank_page(browser)
+    options = ["--learner", "nb", "--evaluations", 100_000, "--outer", outer]
+    with skerry(folder, "run", "table.csv", *options) as process:
+        url, directory = address(folder, process), psutil.Process(process.pid)
+        began, blank, first = time.perf_counter(), browser_seconds(), sum(directory.cpu_times()[:2])
+        if watched:
+            page.goto(url)
+            page.wait_for_selector("#diversity .trace", state="attached", timeout=120_000)
+        loaded, last = browser_seconds(), first
+        while process.poll() is None:
+            last = sum(directory.cpu_times()[:2])
+            page.wait_for_timeout(250)
+        costs = time.perf_counter() - began, loaded - blank, browser_seconds() - loaded, last - first
+    if process.returncode:
+        raise SystemExit((folder / "log.txt").read_text())
+    page.close()
+    return costs
+
+
+def slowdown(browser: Browser, folder: Path, quick: bool) -> None:
+    timed_run(browser, folder, 0, watched=False)  # Compiles.
+    order = [False, True] if quick else [False, True, True, False]
+    runs = [(watched, timed_run(browser, folder, 10 if quick else 50, watched)) for watched in order]
+    print("page      wall s  CPU s: loading  watching  directory")
+    for watched, costs in runs:
+        print("{:8}{:8.1f}{:16.2f}{:10.2f}{:11.2f}".format("open" if watched else "closed", *costs))
+    closed, opened = (np.mean([c for w, c in runs if w == watched], axis=0) for watched in (False, True))
+    cores = len(psutil.Process().cpu_affinity())
+    share = (opened - closed)[2:].sum() / (opened[0] * cores)
+    print(f"With the page open, its loading included, a run takes {opened[0] / closed[0]:.3f} times as long.")
+    print(f"Once loaded, the page and its server take {share:.1%} of {cores} cores.")
+
+
+def memory(browser: Browser, folder: Path, quick: bool) -> None:
+    """A thousand searches, so that the charts never stop changing."""
+    page, seconds = blank_page(browser), 60 if quick else 600
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+    print("  at s  directory MB  agents MB  page heap MB  page nodes")
+    with skerry(
+        folder, "run", "table.csv", "--learner", "nb", "--evaluations", 60_000, "--outer", 1000
+    ) as process:
+        page.goto(address(folder, process))
+        directory, samples = psutil.Process(process.pid), []
+        for step in range(1, 11):
+            page.wait_for_timeout(seconds * 100)
+            if process.poll() is not None:
+                raise SystemExit("The run ended before the measurement did.")
+            tools.send("HeapProfiler.collectGarbage")
+            metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+            agents = sum(child.memory_full_info().uss for child in directory.children(recursive=True))
+            sizes = directory.memory_info().rss, agents, metrics["JSHeapUsedSize"]
+            samples.append((*(size / 1e6 for size in sizes), metrics["Nodes"]))
+            print(
+                "{:6.0f}{:14.1f}{:11.1f}{:14.1f}{:12.0f}".format(step * seconds / 10, *samples[-1]),
+                flush=True,
+            )
+    growth = [np.mean(c[7:]) / np.mean(c[2:5]) for c in zip(*samples, strict=True)]
+    print("Last three samples over the third to fifth: {:.2f}, {:.2f}, {:.2f}, {:.2f}".format(*growth))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["time", "memory"])
+    parser.add_argument("--quick", action="store_true")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        write_table(Path(name), 2000, 200)
+        if args.part != "memory":
+            slowdown(browser, Path(name), args.quick)
+        if args.part != "time":
+            memory(browser, Path(name), args.quick)
+
+
+if __name__ == "__main__":
+    main()
