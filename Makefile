@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint peers
 
 demo: $(VENV)/installed
 	$(BIN)/skerry demo
@@ -29,3 +29,12 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/installed
+
+# The selectors that Skerry is compared with live apart, so that their pins never touch ours.
+.venv-peers/installed: benchmarks/peers.txt pyproject.toml
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement benchmarks/peers.txt --editable '.[benchmarks]'
+	touch $@
+
+peers: .venv-peers/installed
+	.venv-peers/bin/python benchmarks/peers.py

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import path_of
 from sklearn import datasets
 
 from skerry import read_table
 from skerry.frames import to_table
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "datasets"
 WEKA = Path("/usr/share/doc/weka/examples")  # From Debian's weka package.
 GENERATED_ROWS = 2000
 
@@ -63,6 +63,27 @@ def sparse(rng):
     return np.where(np.arange(150) % 3 == 0, np.exp(X / 2), X), y
 
 
+def few(rng):
+    """Four useful columns of sixty."""
+    y = rng.integers(2, size=3000)
+    X = rng.normal(size=(3000, 60))
+    X[:, :4] += y[:, None] * np.array([1.3, 1, 0.9, 0.7])
+    return X, y
+
+
+def logistic(rng):
+    X = rng.normal(size=(5000, 100))
+    return X, X[:, :10] @ np.linspace(0.3, 1, 10) + rng.logistic(size=5000) > 0
+
+
+def wide(rng):
+    """For training on far fewer rows than columns."""
+    y = rng.integers(2, size=1000)
+    X = rng.normal(size=(1000, 290))
+    X[:, :30] += y[:, None] * 1.6 * 0.93 ** np.arange(30)
+    return X, y
+
+
 def _shipped(load):
     return lambda rng: load(return_X_y=True)
 
@@ -76,8 +97,8 @@ TABLES = {
     "wine": (_shipped(datasets.load_wine), 100),
     "breast-cancer": (_shipped(datasets.load_breast_cancer), 250),
     "digits": (_shipped(datasets.load_digits), 250),
-    "soybean": (_file(SHARED / "soybean.arff"), 220),
-    "vote": (_file(SHARED / "vote.arff"), 220),
+    "soybean": (_file(path_of("soybean")), 220),
+    "vote": (_file(path_of("vote")), 220),
     "credit-g": (_file(WEKA / "credit-g.arff"), 500),
     "glass": (_file(WEKA / "glass.arff"), 150),
     "segment": (_file(WEKA / "segment-challenge.arff"), 400),
@@ -86,6 +107,9 @@ TABLES = {
     "spreads": (spreads, 300),
     "motif": (motif, 110),
     "sparse": (sparse, 400),
+    "few": (few, 250),
+    "logistic": (logistic, 2000),
+    "wide": (wide, 65),
 }
 
 

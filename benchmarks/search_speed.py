@@ -1,0 +1,73 @@
+"""Whole searches on sonar against sklearn-genetic-opt's default search with GaussianNB, in CPU time.
+
+make .venv-peers/installed && .venv-peers/bin/python benchmarks/search_speed.py
+"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+
+import numpy as np
+from common import cpu_seconds, path_of, print_table, table_of
+from sklearn.model_selection import StratifiedKFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn_genetic import GAFeatureSelectionCV
+from threadpoolctl import threadpool_limits
+
+from skerry.selection.problem import pose
+from skerry.selection.serial import solve
+from skerry.selection.settings import Settings
+
+
+def theirs(table, **options):
+    random.seed(0)
+    np.random.seed(0)
+    selector = GAFeatureSelectionCV(GaussianNB(), verbose=False, **options)
+    seconds, _ = cpu_seconds(lambda: selector.fit(table.values, table.target))
+    return seconds, len(selector.fitness_cache)
+
+
+def ours(table, splits):
+    """Five searches, with their filters, preparation, operators and choice."""
+    problems = [pose(table, Settings(learner="nb", outer=0, seed=seed), inner=[splits]) for seed in range(5)]
+    solve(problems[0])
+    seconds, ledgers = cpu_seconds(lambda: [solve(problem) for problem in problems])
+    return seconds, sum(ledger.accounts[0].evaluations for ledger in ledgers)
+
+
+def command_seconds():
+    """Of `skerry run` and all its processes: server, agents and imports included."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "skerry", "run", path_of("sonar")]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+if __name__ == "__main__":
+    sonar = table_of("sonar")
+    five = list(StratifiedKFold(5, shuffle=True, random_state=0).split(sonar.values, sonar.target))
+    command_seconds()  # Compiles the kernels, if need be.
+    with threadpool_limits(1):
+        fast, slow = (subsets / seconds for seconds, subsets in (ours(sonar, five), theirs(sonar, cv=five)))
+        run, search = command_seconds(), theirs(sonar)[0]
+    print_table(
+        ["On sonar", "Skerry", "sklearn-genetic-opt", "Ratio"],
+        [
+            [
+                "Distinct subsets per CPU-second of a search",
+                f"{fast:,.0f}",
+                f"{slow:.0f}",
+                f"{fast / slow:,.0f}x",
+            ],
+            [
+                "CPU seconds: a default run, and their one search",
+                f"{run:.1f}",
+                f"{search:.1f}",
+                f"{search / run:.1f}x",
+            ],
+        ],
+    )
