@@ -3,13 +3,15 @@
 make .venv-peers/installed && .venv-peers/bin/python benchmarks/search_speed.py
 """
 
+import contextlib
 import random
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 
 import numpy as np
+import psutil
 from common import cpu_seconds, path_of, print_table, table_of
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
@@ -39,12 +41,19 @@ def ours(table, splits):
 
 def command_seconds():
     """Of `skerry run` and all its processes: server, agents and imports included."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = {}
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "skerry", "run", path_of("sonar")]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        run = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        # Agents are killed, not waited for, so the system does not add their time to the command's.
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                for process in [run, *run.children(recursive=True)]:
+                    seconds[process.pid] = sum(process.cpu_times()[:2])
+            time.sleep(0.02)
+    if run.returncode:
+        raise SystemExit("skerry run failed")
+    return sum(seconds.values())
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ def brief_for(
         in_turn = dict.fromkeys(gene for gene in chain.from_iterable(zip_longest(*orders.values())) if gene)
         genes = tuple(sorted(list(in_turn)[: budget.POOL]))
     place = {gene: g for g, gene in enumerate(genes)}
-    evaluations = problem.settings.evaluations or budget.evaluations(problem.table, learner, len(genes))
+    evaluations = problem.settings.evaluations or budget.evaluations(
+        problem.table, learner, problem.metric, len(genes)
+    )
     shape = kind.shape(problem.settings, len(genes), max(evaluations - spent, evaluations // 2, 1))
     return Brief(
         search=search,

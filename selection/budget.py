@@ -1,6 +1,7 @@
 """How much work and memory a search gets. It follows from the table's shape, never from the machine."""
 
-from .learners import LEARNERS, traits
+from .learners import ESTIMATOR, LEARNERS, traits
+from .metrics import Metric
 from .table import Table
 
 # The most values that one dense block of a table, or one table of a learner's terms, may hold.
@@ -22,9 +23,9 @@ def inner_repeats(learner: str, rows: int) -> int:
     return max(1, min(traits(learner).repeats, 2_000 // rows))
 
 
-def evaluations(table: Table, learner: str, genes: int) -> int:
+def evaluations(table: Table, learner: str, metric: Metric, genes: int) -> int:
     """The default number of proposals in one search."""
-    own = traits(learner)
+    own = traits(learner) if metric.compiled else ESTIMATOR
     budget = int(own.evaluations * min(1, own.small / min(table.rows, own.rows)))
     # A tiny space is covered long before that.
     return min(budget, max(400, 2 * 2 ** min(genes, 20)))

@@ -74,7 +74,9 @@ class UserEstimator:
         if not seconds:
             undefined = f"{problem.metric.name} is undefined on every fold."
             raise InputError(f"{self.name} failed on every subset tried: {self.last_failure or undefined}")
-        evaluations = settings.evaluations or budget.evaluations(table, problem.learner, len(problem.genes))
+        evaluations = settings.evaluations or budget.evaluations(
+            table, problem.learner, problem.metric, len(problem.genes)
+        )
         subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
         expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
         return f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {_duration(expected)}."
