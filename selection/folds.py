@@ -11,7 +11,7 @@ def folds(table: Table, rows: Ints, count: int, rng: np.random.Generator, repeat
     splits = []
     for _ in range(repeats):
         if table.groups is None:
-            fold = np.empty(len(rows), dtype=np.int64)
+            fold: Ints = np.empty(len(rows), dtype=np.int64)
             fold[_by_class(table, rows, rng)] = np.arange(len(rows)) % count
         else:
             fold = _deal_groups(table.groups[rows], _strata(table, rows), count, rng)
@@ -26,7 +26,7 @@ def sample(table: Table, rows: Ints, most: int, rng: np.random.Generator) -> Int
     order = _by_class(table, rows, rng)
     strata = _strata(table, rows)[order]
     counts = np.bincount(strata)
-    floor = max(1, most // (10 * np.count_nonzero(counts)))
+    floor = max(1, most // (10 * int(np.count_nonzero(counts))))
     quota = np.maximum(counts * most // len(rows), floor)
     place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]
     return rows[np.sort(order[place < quota[strata]])]

@@ -111,7 +111,7 @@ def brier(probabilities: Floats, truth: Ints, weight: Floats) -> Floats:
             for r in range(rows):
                 gap = line[r] - (_ONE if truth[r] == label else _ZERO)
                 distance[r] += gap * gap
-        fixed = 0
+        fixed = np.int64(0)
         for r in range(rows):
             fixed += np.int32(distance[r] * weight[r] * _UNIT)
         result[s] = fixed / (2.0 * _UNIT * total)

@@ -24,7 +24,7 @@ class _Parcel(msgspec.Struct, frozen=True):
     target: bytes
     groups: bytes | None
     outer: list[tuple[bytes, bytes]]
-    inner: list[list[tuple[bytes, bytes]]] | None
+    inner: list[list[tuple[bytes, bytes]]]  # Empty unless the user gave a splitter.
 
 
 def pack(problem: Problem) -> bytes:
@@ -44,15 +44,13 @@ def pack(problem: Problem) -> bytes:
         target=table.target.astype("<f8").tobytes(),
         groups=None if table.groups is None else table.groups.astype("<i8").tobytes(),
         outer=[_pack_split(split) for split in problem.outer],
-        inner=(problem.inner
-        and [[_pack_split(split) for split in splits] for splits in problem.inner])
-        or None,
+        inner=[[_pack_split(split) for split in splits] for splits in problem.inner or ()],
     )
     # Deflating a large table of measurements takes longer than sending it, and saves little.
     return zlib.compress(msgspec.msgpack.encode(parcel), 1 if values.nbytes < 2**25 else 0)
 
 
-def unpack(data: bytes) -> Problem:
+def unpack(data: bytes | bytearray) -> Problem:
     """Raises InputError if the bytes are not a whole, valid problem."""
     try:
         inflater = zlib.decompressobj()
@@ -62,7 +60,7 @@ def unpack(data: bytes) -> Problem:
         parcel = msgspec.msgpack.decode(content, type=_Parcel)
         table = _table(parcel)
         outer = [_unpack_split(split, table.rows) for split in parcel.outer]
-        inner = parcel.inner and [[_unpack_split(s, table.rows) for s in splits] for splits in parcel.inner]
+        inner = [[_unpack_split(s, table.rows) for s in splits] for splits in parcel.inner]
         if inner and len(inner) != len(outer) + 1:
             raise ValueError("its inner splits do not match its outer ones")
     except (zlib.error, ValueError) as error:

@@ -18,7 +18,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     pass
 
 
-class Ranking(Record, kw_only=True, tag="ranking"):
+class Ranking(Record, frozen=True, kw_only=True, tag="ranking"):
     """A filter's best features on the training rows of one search, best first."""
 
     search: int
@@ -27,7 +27,7 @@ class Ranking(Record, kw_only=True, tag="ranking"):
     scores: tuple[float, ...]
 
 
-class Trial(Record, kw_only=True, tag="trial"):
+class Trial(Record, frozen=True, kw_only=True, tag="trial"):
     """How one learner did in the race that opens a search."""
 
     search: int
@@ -37,7 +37,7 @@ class Trial(Record, kw_only=True, tag="trial"):
     evaluations: int
 
 
-class Brief(Record, kw_only=True):
+class Brief(Record, frozen=True, kw_only=True):
     """All that a worker needs, besides the problem, to work on one search."""
 
     search: int
@@ -50,7 +50,7 @@ class Brief(Record, kw_only=True):
     evaluations: int
 
 
-class Point(Record, kw_only=True, array_like=True):
+class Point(Record, frozen=True, kw_only=True, array_like=True):
     """A scored subset."""
 
     subset: bytes
@@ -59,7 +59,7 @@ class Point(Record, kw_only=True, array_like=True):
     size: float  # The second objective: features, or a tree's nodes.
 
 
-class Island(Record, kw_only=True):
+class Island(Record, frozen=True, kw_only=True):
     """A population after `epoch` epochs. At epoch 0 it is empty, and its first epoch founds it."""
 
     index: int
@@ -74,14 +74,14 @@ class Island(Record, kw_only=True):
     done: bool = False  # Further epochs change nothing but `epoch`.
 
 
-class Migrant(Record, kw_only=True):
+class Migrant(Record, frozen=True, kw_only=True):
     search: int
     island: int  # The island that takes it in.
     epoch: int  # The sender's `epoch` once it had chosen this migrant.
     subset: bytes
 
 
-class Checkpoint(Record, kw_only=True, tag="checkpoint"):
+class Checkpoint(Record, frozen=True, kw_only=True, tag="checkpoint"):
     """All the islands of a search at one epoch. Their `emigrants` are the migrants not yet taken in."""
 
     search: int
@@ -92,7 +92,7 @@ class Checkpoint(Record, kw_only=True, tag="checkpoint"):
         return self.islands[0].epoch
 
 
-class Member(Record, kw_only=True):
+class Member(Record, frozen=True, kw_only=True):
     """A point of a finished search's front."""
 
     features: tuple[int, ...]
@@ -104,7 +104,7 @@ class Member(Record, kw_only=True):
     tree: str | None = None  # That tree as text, for search 0.
 
 
-class Assessment(Record, kw_only=True):
+class Assessment(Record, frozen=True, kw_only=True):
     """How one subset did on an outer fold."""
 
     loss: float | None  # None where the metric is undefined, as ROC AUC is on one class.
@@ -113,7 +113,7 @@ class Assessment(Record, kw_only=True):
     predictions: bytes
 
 
-class Outcome(Record, kw_only=True, tag="outcome"):
+class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     """The end of one search."""
 
     search: int
@@ -128,7 +128,7 @@ class Outcome(Record, kw_only=True, tag="outcome"):
     evidence: bytes = b""  # zlib of little-endian float32, test rows x outputs, for the test of signal.
 
 
-class Rank(Record, kw_only=True, tag="rank"):
+class Rank(Record, frozen=True, kw_only=True, tag="rank"):
     """A task for a filter agent. Its result is a Ranking."""
 
     search: int
@@ -140,7 +140,7 @@ class Rank(Record, kw_only=True, tag="rank"):
         return f"{self.search}/rank/{self.filter}"
 
 
-class Race(Record, kw_only=True, tag="race"):
+class Race(Record, frozen=True, kw_only=True, tag="race"):
     """A task for any island agent. Its result is a Trial."""
 
     brief: Brief
@@ -154,7 +154,7 @@ class Race(Record, kw_only=True, tag="race"):
         return f"{self.search}/race/{self.brief.learner}"
 
 
-class Evolve(Record, kw_only=True, tag="evolve"):
+class Evolve(Record, frozen=True, kw_only=True, tag="evolve"):
     """A task for the ring: take these islands on to any later epoch. Its result is a Checkpoint."""
 
     brief: Brief
@@ -169,7 +169,7 @@ class Evolve(Record, kw_only=True, tag="evolve"):
         return f"{self.search}/evolve/{self.islands[0].epoch}"
 
 
-class Conclude(Record, kw_only=True, tag="conclude"):
+class Conclude(Record, frozen=True, kw_only=True, tag="conclude"):
     """A task for any island agent. Its result is an Outcome."""
 
     brief: Brief

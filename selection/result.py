@@ -96,7 +96,7 @@ def result_of(ledger: Ledger) -> Result:
         estimate=honest,
         stability=stability(chosen, table.names) if tested else None,
         folds=tuple(
-            Fold(outcome.learner, named(features), outcome.selected and outcome.selected.loss)
+            Fold(outcome.learner, named(features), outcome.selected.loss if outcome.selected else None)
             for outcome, features in zip(tested, chosen, strict=True)
         ),
         race={name: whole.trials[name].score for name in LEARNERS if name in whole.trials},

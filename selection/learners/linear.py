@@ -25,7 +25,7 @@ def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
 class Linear:
     def __init__(self, table: Table, splits: Sequence[Split]):
         self.logarithmic = not table.regression
-        self._type = np.float64 if table.regression else np.float32
+        self._type: type = np.float64 if table.regression else np.float32
         self._folds = [_Fold(table, train, test, budget.CELLS // len(splits)) for train, test in splits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:

@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # Its own type hints do not know that the first parameter is dropped.
 
 INTS = 32  # Lanes of int32.
 SINGLES = 16  # Of float32.
