@@ -164,7 +164,11 @@ def opening(problem: Problem, origin: Origin) -> Started:
 def ending(ledger: Ledger, age: float) -> Ended:
     outcomes = [account.outcome for account in ledger.accounts if account.outcome] if ledger.finished else []
     subsets = [outcome.front[outcome.choice].features for outcome in outcomes]
-    return Ended(at=age, result=result_of(ledger), stand_ins=stand_ins(ledger.problem.table, subsets))
+    brief = ledger.accounts[0].brief
+    searched = [feature for gene in brief.genes for feature in gene] if brief else []
+    return Ended(
+        at=age, result=result_of(ledger), stand_ins=stand_ins(ledger.problem.table, subsets, searched)
+    )
 
 
 def result_json(result: Result) -> bytes:

@@ -1,7 +1,8 @@
 """Which features stand in for one another.
 
 Two features do if they carry much the same information, and the searches tended to take one or the other
-rather than both. It describes the answer and has no part in choosing it.
+rather than both. A near copy of a recommended feature counts even if no search took it. All this describes
+the answer and has no part in choosing it.
 """
 
 from collections import Counter
@@ -14,7 +15,8 @@ from .arrays import Floats, Ints
 from .table import Table
 
 LEAST_ASSOCIATION = 0.6
-_MOST_FEATURES = 200
+NEAR_COPY = 0.9
+_MOST_FEATURES = 400
 _MOST_ROWS = 2_000
 _MOST_LEVELS = 12
 _MOST_PAIRS = 40
@@ -30,19 +32,25 @@ class StandIn(msgspec.Struct, frozen=True):
     both: int
 
 
-def stand_ins(table: Table, subsets: Sequence[Sequence[int]]) -> tuple[StandIn, ...]:
-    """`subsets` are the choices of a run's searches. The clearest pairs come first."""
+def stand_ins(
+    table: Table, subsets: Sequence[Sequence[int]], searched: Sequence[int] = ()
+) -> tuple[StandIn, ...]:
+    """`subsets` are the choices of a run's searches, the recommended one first. Near copies are sought among
+    them and the `searched` features. The clearest pairs come first."""
     counts = Counter(feature for subset in subsets for feature in subset)
-    columns = np.array([feature for feature, _ in counts.most_common(_MOST_FEATURES)], dtype=np.int64)
-    if len(columns) < 2:
+    candidates = dict.fromkeys([*(feature for feature, _ in counts.most_common()), *searched])
+    columns = np.array(list(candidates)[:_MOST_FEATURES], dtype=np.int64)
+    if len(columns) < 2 or not subsets:
         return ()
     chosen = np.array([np.isin(columns, subset) for subset in subsets], dtype=np.int64)
     both = chosen.T @ chosen
     only = chosen.sum(axis=0)[:, None] - both
     strength = associations(table, columns)
-    swapped = (only > 0) & (only.T > 0) & (both < (only + only.T) / 2)
-    pairs = np.argwhere(np.triu(swapped & (strength >= LEAST_ASSOCIATION), 1)).tolist()
-    pairs.sort(key=lambda p: -strength[*p] * (np.sqrt(only[*p] * only.T[*p]) - both[*p] / 2))
+    swapped = (only > 0) & (only.T > 0) & (strength >= LEAST_ASSOCIATION)
+    copied = (chosen[0][:, None] != chosen[0]) & (strength >= NEAR_COPY)
+    pairs = np.argwhere(np.triu((swapped | copied) & (both < (only + only.T) / 2), 1)).tolist()
+    clarity = strength * (np.sqrt((only + 0.5) * (only.T + 0.5)) - both / 2)
+    pairs.sort(key=lambda pair: -clarity[*pair])
     return tuple(
         StandIn(
             table.names[columns[a]],

@@ -147,7 +147,7 @@ def test_seven_thousand_features_make_a_short_page(browser, tmp_path):
 def test_stand_ins_are_listed(browser, tmp_path):
     table = planted(informative=1, shift=3)
     table.values[:, 1] = table.values[:, 0] + np.random.default_rng(0).normal(0, 0.01, table.rows)
-    with visit(browser, saved(tmp_path, report_html(solved(table, outer=10, max_features=1)))) as page:
+    with visit(browser, saved(tmp_path, report_html(solved(table, max_features=1)))) as page:
         assert sorted(page.locator(".pairs .name").all_inner_texts()) == ["x0", "x1"]
 
 

@@ -23,6 +23,11 @@ def test_related_features_that_the_searches_swap_are_stand_ins():
     assert pair.association > 0.95
 
 
+def test_a_near_copy_of_a_recommended_feature_is_one_though_never_chosen():
+    (pair,) = stand_ins(twins(), [(0, 4), (0, 4), (0,)], searched=range(5))
+    assert (pair.feature, pair.other, pair.only_feature, pair.only_other) == ("x0", "x1", 3, 0)
+
+
 @pytest.mark.parametrize(
     "subsets",
     [[(0,), (4,), (0,), (4,)], [(2, 3), (2, 3), (2, 3), (2,), (3,)], [(0, 1)], []],

@@ -62,8 +62,8 @@ def add_search_options(parser: ArgumentParser) -> None:
         "--seed-filter",
         action="append",
         metavar="NAME",
-        help="a filter whose ranking seeds the first populations, or none; may be repeated (default: set by "
-        "the search)",
+        help="a filter whose ranking seeds the first populations: info-gain, chi2, su, relieff, fcbf, "
+        "interact, cfs or none; repeatable (default: set by the search)",
     )
     option("--no-migration", action="store_true", help="let each island evolve alone")
 
@@ -71,13 +71,13 @@ def add_search_options(parser: ArgumentParser) -> None:
 def _add_constraints(parser: ArgumentParser) -> None:
     option = parser.add_argument_group("constraints").add_argument
     option("--max-features", type=int, metavar="N", help="choose at most N features")
-    option("--keep", action="append", default=[], metavar="COL", help="force a feature in; may be repeated")
+    option("--keep", action="append", default=[], metavar="COL", help="force a feature in; repeatable")
     option(
         "--together",
         action="append",
         default=[],
         metavar="COL,COL",
-        help="features that are kept or dropped as one; may be repeated",
+        help="features that are kept or dropped as one; repeatable",
     )
 
 

@@ -60,7 +60,8 @@ function estimateRows(estimate) {
 }
 
 const tested = result.front.some((point) => point.outer_loss != null);
-const smoothed = result.front.some((point) => point.search_score !== point.search_loss);
+// For a user's estimator, the search score only breaks ties in the loss.
+const smoothed = !result.learner.includes(":") && result.front.some((point) => point.search_score !== point.search_loss);
 let shownPoint = result.choice;
 
 function drawFront() {
@@ -163,8 +164,8 @@ function standIns() {
     );
   const [first, rest] = [facts.stand_ins.slice(0, 6), facts.stand_ins.slice(6)];
   const note =
-    `These are closely related (1 is the most), and the ${result.folds.length + 1} searches tended to take one ` +
-    "or the other. Either may serve, so a low share above need not mean that a feature is useless.";
+    `These are closely related (1 is the most), and the ${result.folds.length + 1} searches seldom took both. ` +
+    "Either may serve, so a low share above need not mean that a feature is useless.";
   return [el("p", { class: "soft" }, note), pairs(first), ...(rest.length ? [details(`${rest.length} more`, pairs(rest))] : [])];
 }
 
