@@ -67,8 +67,8 @@ def render(facts: Facts) -> str:
 def facts_of(ledger: Ledger, origin: Origin = _NOWHERE) -> Facts:
     """Of a run that has no folder."""
     whole = ledger.accounts[0]
-    findings = [*whole.rankings.values(), *([whole.checkpoint] if whole.checkpoint else [])]
-    found = [Found(at=0.0, finding=finding) for finding in findings]
+    found = [Found(at=0.0, finding=ranking) for ranking in whole.rankings.values()]
+    found += [Found(at=0.0, finding=whole.checkpoint)] if whole.checkpoint else []
     return _read(run_folder.opening(ledger.problem, origin), [*found, run_folder.ending(ledger, 0.0)])
 
 

@@ -29,7 +29,7 @@ class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event", tag=s
     at: float
 
 
-class Started(_Event, kw_only=True):
+class Started(_Event, frozen=True, kw_only=True):
     """The first line."""
 
     format: int
@@ -39,17 +39,17 @@ class Started(_Event, kw_only=True):
     names: tuple[str, ...]  # Findings refer to features by their place here.
 
 
-class Found(_Event, kw_only=True):
+class Found(_Event, frozen=True, kw_only=True):
     finding: Finding
 
 
-class Noted(_Event, kw_only=True):
+class Noted(_Event, frozen=True, kw_only=True):
     """Something that cannot change the answer: an agent came or went, or the run was resumed."""
 
     text: str
 
 
-class Ended(_Event, kw_only=True):
+class Ended(_Event, frozen=True, kw_only=True):
     """The run completed or was interrupted. If it is resumed, more events follow."""
 
     result: Result

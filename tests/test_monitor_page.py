@@ -160,6 +160,16 @@ def test_the_sniffer_filters_and_says_when_it_samples(browser):
         expect(words).to_have_count(3)
 
 
+def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
+    with RunFolder.create(folder.problem, Origin(), tmp_path) as unfinished:
+        view = PropView(unfinished, standing=True)
+        with served(view) as url, visit(browser, url) as page:
+            expect(page.locator("#status")).to_have_text("running")
+            view.run_listings = [RunListing("r1", "table", "cancelled", folder=str(tmp_path))]
+            expect(page.locator("#status")).to_have_text("cancelled")
+            expect(page.locator("#timing")).to_have_text("0 subsets scored")
+
+
 def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder):
     view = PropView(folder, standing=True)
     view.listings.append(island_agent(1))

@@ -5,6 +5,7 @@ import hashlib
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
@@ -50,8 +51,10 @@ def _static(name: str) -> str:
 
 @cache
 def _plotly() -> str:
-    """Read from the installed package, which is slow to import."""
-    return distribution("plotly").locate_file("plotly/package_data/plotly.min.js").read_text("utf-8")
+    """Found without importing the package, whose Python half is not used."""
+    return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))).read_text(
+        "utf-8"
+    )
 
 
 def _digest(script: str) -> str:

@@ -109,7 +109,8 @@ class _Monitor:
                 last = False
                 while not last:
                     last = self.closing.is_set()
-                    snapshot = self._snapshots.take(search, serial) | {"last": last}
+                    snapshot = self._snapshots.take(search, serial)
+                    snapshot["last"] = last
                     serial = max((message.serial for message in snapshot["messages"]), default=serial)
                     await response.write(b"data: " + msgspec.json.encode(snapshot) + b"\n\n")
                     with suppress(TimeoutError):

@@ -59,6 +59,9 @@ class Snapshots:
         if ledger.finished:
             self._ending = self._ending or _ending(ledger)
             return run | self._ending
+        for listing in self._view.runs():
+            if listing.folder == str(folder.path) and listing.state in ("cancelled", "failed"):
+                return run | {"halted": listing.state}
         left = self._time_left.update(folder.elapsed, ledger.progress)
         return run | {
             "elapsed": duration(folder.elapsed),
@@ -95,8 +98,8 @@ def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
 
 
 def _moving(ledger: Ledger) -> int:
-    """The first search under way or, between searches, the last that ended."""
-    begun = [index for index, account in enumerate(ledger.accounts) if account.checkpoint]
-    if ledger.finished or not begun:
-        return 0
-    return next((index for index in begun if not ledger.accounts[index].outcome), begun[-1])
+    """The first search under way that has lines to draw, or else the last that ended."""
+    accounts = dict(enumerate(ledger.accounts))
+    going = [i for i, a in accounts.items() if a.checkpoint and a.checkpoint.epoch > 1 and not a.outcome]
+    ended = [i for i, a in accounts.items() if a.outcome]
+    return 0 if ledger.finished else [*going, *reversed(ended), 0][0]

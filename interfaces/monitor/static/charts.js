@@ -18,6 +18,8 @@ function axis(title, more = {}) {
     fixedrange: true,
     automargin: true,
     nticks: 6,
+    exponentformat: "e",
+    minexponent: 5,
     ticklabelstandoff: 4,
     ...more,
   };
@@ -60,9 +62,10 @@ function drawIslands(node, traces, column, epochs) {
     hovertemplate: `island ${island + 1}, epoch %{x}: %{y:.3g}<extra></extra>`,
   }));
   const last = Math.max(epochs ?? 1, ...traces.map((trace) => trace.at(-1)?.[0] ?? 1));
+  const rangemode = column === 2 ? "tozero" : lines.some(({ y }) => y.some((v) => v < 0)) ? "normal" : "nonnegative";
   return plot(node, lines, {
     xaxis: countAxis("epoch", last, { range: [0.7, last + 0.3] }),
-    yaxis: column === 1 ? axis("best search score") : axis("diversity", { rangemode: "tozero" }),
+    yaxis: axis(column === 1 ? "best search score" : "diversity", { rangemode }),
   });
 }
 

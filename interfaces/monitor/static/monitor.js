@@ -13,7 +13,8 @@ const searchName = (index) => (index ? `outer fold ${index}` : "all rows");
 const ring = new Ring(byId("ring"));
 const sniffer = new Sniffer();
 const agentRows = new Map();
-const [castChanged, runsChanged, searchesChanged, joinChanged, searchChanged] = Array.from({ length: 5 }, changeDetector);
+const [phaseChanged, castChanged, runsChanged] = Array.from({ length: 3 }, changeDetector);
+const [searchesChanged, searchChanged, joinChanged] = Array.from({ length: 3 }, changeDetector);
 const busy = (agent) => ["idle", "working"].includes(agent.state); // Agents flit between the two.
 let state = null;
 let stream = null;
@@ -81,6 +82,7 @@ function showStatus() {
     setStatus(run?.headline ? "finished" : "stopped", "", `Skerry has exited, so this is the last that the page saw.${where}`);
   } else if (waiting) setStatus("waiting", "warn", refusal || waiting);
   else if (run?.headline) setStatus("finished", "good", refusal);
+  else if (run?.halted) setStatus(run.halted, run.halted === "failed" ? "bad" : "warn", refusal);
   else setStatus(run ? "running" : "idle", run ? "good" : "", refusal);
 }
 
@@ -90,7 +92,7 @@ function showRun({ run }) {
   setText(byId("about"), run ? `${run.about}, learner ${run.learner}` : "");
   if (!run) return;
   const done = percent(Math.floor(100 * run.progress) / 100);
-  const times = run.headline ? "" : ` · ${run.elapsed} so far${run.left ? ` · about ${run.left} left` : ""}`;
+  const times = !run.elapsed ? "" : ` · ${run.elapsed} so far${run.left ? ` · about ${run.left} left` : ""}`;
   const title = `${run.headline ? "Done" : done} · ${run.name} · Skerry`;
   if (document.title !== title) document.title = title;
   setText(byId("progress"), run.headline ?? done);
@@ -170,7 +172,7 @@ function showRuns({ standing, runs }) {
   const open = (run) => ["receiving", "queued", "running"].includes(run.state);
   const cancel = (run) => () => confirm(`Cancel the run on ${run.name}?`) && act("cancel", run.id);
   const rows = [...runs.filter(open), ...runs.filter((run) => !open(run)).reverse()].map((run) => [
-    [el("bdi", { class: "name" }, run.name), el("span", { class: "soft" }, ` ${run.id}`), el("span", { class: "error" }, run.error ?? "")],
+    [el("bdi", { class: "name" }, run.name), " ", el("span", { class: "soft id" }, run.id), el("span", { class: "error" }, run.error ?? "")],
     el("span", { class: `pill ${tones[run.state] ?? ""}` }, run.state),
     open(run)
       ? el("button", { type: "button", "aria-label": `Cancel ${run.name}`, click: cancel(run) }, "Cancel")
@@ -181,7 +183,7 @@ function showRuns({ standing, runs }) {
 }
 
 function show(snapshot, first) {
-  const turned = first || snapshot.last || snapshot.run?.headline !== state?.run?.headline;
+  const turned = phaseChanged([snapshot.run?.report, !snapshot.run?.elapsed, snapshot.last]) || first;
   state = snapshot;
   const labels = labelsOf(state);
   const fresh = sniffer.take(state.messages, labels);

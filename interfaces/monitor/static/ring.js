@@ -55,9 +55,10 @@ class Ring {
     if (from === undefined || to === undefined) return [];
     const turn = to > from ? to - from : to - from + 2 * Math.PI;
     const head = from + (turn * (step + 0.3)) / (FLIGHT_STEPS + 1.3);
-    const [tail, at] = [polar(RING_RADIUS, Math.max(from, head - 0.35)), polar(RING_RADIUS, head)];
+    const radius = RING_RADIUS - (this.#angles.size > 8 ? 36 : 0); // In a crowded ring, agents would hide it.
+    const [tail, at] = [polar(radius, Math.max(from, head - 0.35)), polar(radius, head)];
     return [
-      svg("path", { d: `M${tail}A${RING_RADIUS} ${RING_RADIUS} 0 0 1 ${at}`, class: "wake" }),
+      svg("path", { d: `M${tail}A${radius} ${radius} 0 0 1 ${at}`, class: "wake" }),
       svg("circle", { r: 5, class: "migrant", transform: place(at) }),
     ];
   }

@@ -56,7 +56,7 @@ class Sniffer {
   }
 
   #label(address) {
-    return this.#labels.get(address) ?? resource(address);
+    return this.#labels.get(address) ?? resource(address).replace(/-.*(-[^-]*)$/, "$1");
   }
 
   #parties(messages) {
@@ -66,12 +66,12 @@ class Sniffer {
 
   #diagram(messages, room) {
     const parties = this.#parties(messages);
-    const lane = Math.max(84, Math.floor((room - GUTTER) / parties.length));
+    const lane = Math.max(72, Math.floor((room - GUTTER) / parties.length));
     const x = (address) => GUTTER + lane * (parties.indexOf(address) + 0.5);
     const [width, height] = [GUTTER + lane * parties.length, 40 + Math.max(ROWS, messages.length) * ROW_HEIGHT];
     const lifelines = parties.flatMap((address) => [
       svg("line", { x1: x(address), x2: x(address), y1: 26, y2: height, class: "lifeline" }),
-      svg("text", { x: x(address), y: 16, class: "label" }, this.#label(address).slice(-Math.floor(lane / 7.5)), svg("title", {}, address)),
+      svg("text", { x: x(address), y: 16, class: "label" }, this.#label(address).slice(0, Math.floor(lane / 7.5)), svg("title", {}, address)),
     ]);
     const arrows = messages.map((message, row) => Sniffer.#arrow(message, x(message.sender), x(message.receiver), row, width));
     return svg("svg", { width, height }, lifelines, arrows);
@@ -93,7 +93,7 @@ class Sniffer {
       svg("rect", { y: -21, width, height: ROW_HEIGHT }),
       svg("text", { x: 4, y: 0, class: "time" }, `${when.toTimeString().slice(0, 8)}.${Math.floor(when.getMilliseconds() / 100)}`),
       svg("path", { d: `M${from} 0H${to}m${back} -4L${to} 0l${back} 4` }),
-      svg("text", { x: (from + to) / 2, y: -6, class: "words" }, svg("tspan", { class: "act" }, performative), kind !== performative && ` ${kind}`),
+      svg("text", { x: Math.min(from, to) + 10, y: -6, class: "words" }, svg("tspan", { class: "act" }, performative), kind !== performative && ` ${kind}`),
     );
   }
 }
