@@ -39,9 +39,9 @@ class Examiner:
         table, metric = self._problem.table, self._problem.metric
         columns = features if len(features) else np.zeros(1, dtype=np.int64)
         mask = np.full(len(columns), len(features) > 0)
+        splits = self._splits(len(columns))
         forecasts: list[Forecast] = [
-            (factory or self._factory)(table, columns, [split], metric).forecast(mask)
-            for split in self._splits(len(columns))
+            (factory or self._factory)(table, columns, [split], metric).forecast(mask) for split in splits
         ]
         predictions, evidence = (
             np.empty(len(self._test)),
@@ -53,6 +53,7 @@ class Examiner:
         assessment = Assessment(
             loss=_mean(np.array([forecast.losses[0] for forecast in forecasts])),
             size=forecasts[0].size,
+            rows=len(splits[0][0]),
             predictions=zlib.compress(predictions.astype("<f8").tobytes()),
         )
         return assessment, evidence
@@ -62,12 +63,12 @@ class Examiner:
         if self._learner not in LEARNERS:
             return [(self._train, self._test)]
         table = self._problem.table
-        most = min(traits(self._learner).training_rows, max(200, budget.CELLS // 2 // columns))
+        most = min(traits(self._learner).training_rows, max(200, budget.PASSING_CELLS // columns))
         train = sample(
             table, self._train, most, stream(self._problem.settings.seed, "training", self._search)
         )
-        cells = len(self._test) * columns * max(len(table.classes), 1)
-        count = min(len(self._test), -(-cells // budget.CELLS))
+        cells = len(self._test) * columns * max(len(table.classes), 2)
+        count = min(len(self._test), -(-cells // budget.PASSING_CELLS))
         return [(train, self._test[start::count]) for start in range(count)]
 
 

@@ -6,6 +6,8 @@ from .table import Table
 
 # The most values that one dense block of a table, or one table of a learner's terms, may hold.
 CELLS = 25_000_000
+# The most values in a block that is used only once. Such a block is copied several times over.
+PASSING_CELLS = CELLS // 5
 # A search that screens keeps this many genes.
 POOL = 300
 RACE_ROWS = 2_500

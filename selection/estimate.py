@@ -28,6 +28,9 @@ class Estimate(msgspec.Struct, frozen=True):
     no_features: float | None
     signal: bool
     p_value: float
+    # If the outer models learned from a sample, to stay within the budget: how many rows it had.
+    selected_rows: int | None = None
+    all_features_rows: int | None = None
 
 
 def estimate(problem: Problem, outcomes: Sequence[Outcome]) -> Estimate | None:
@@ -73,6 +76,8 @@ def estimate(problem: Problem, outcomes: Sequence[Outcome]) -> Estimate | None:
         no_features=overall([outcome.no_features for outcome in outcomes]),
         signal=p_value < _SIGNAL_LEVEL,
         p_value=p_value,
+        selected_rows=_sampled(chosen, problem),
+        all_features_rows=_sampled([outcome.all_features for outcome in outcomes], problem),
     )
 
 
@@ -107,6 +112,11 @@ def _ranks(values: Floats) -> Floats:
     """Mid-ranks, scaled to lie about zero between -1/2 and 1/2."""
     _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5
+
+
+def _sampled(assessments: list[Assessment | None], problem: Problem) -> int | None:
+    folds = zip(assessments, problem.outer, strict=True)
+    return min((a.rows for a, (train, _) in folds if a and a.rows < len(train)), default=None)
 
 
 def _losses(assessments: list[Assessment | None]) -> Floats:

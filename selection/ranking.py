@@ -26,8 +26,8 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
         table, problem.training_rows(search), _MOST_ROWS if kind.univariate else _MOST_JOINT_ROWS, rng
     )
     columns = np.arange(table.features)
-    if not kind.univariate and len(rows) * table.features > budget.CELLS:
-        columns = np.sort(_best(_one_by_one(table, rows, "info-gain"))[: budget.CELLS // 4 // len(rows)])
+    if not kind.univariate and len(rows) * table.features > budget.PASSING_CELLS:
+        columns = np.sort(_best(_one_by_one(table, rows, "info-gain"))[: budget.PASSING_CELLS // len(rows)])
     if kind.univariate:
         scores = _one_by_one(table, rows, name)
         order = _best(scores)

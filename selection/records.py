@@ -109,6 +109,7 @@ class Assessment(Record, frozen=True, kw_only=True):
 
     loss: float | None  # None where the metric is undefined, as ROC AUC is on one class.
     size: float
+    rows: int  # Training rows, which are fewer than the fold has if they were sampled.
     # For the estimate: zlib of little-endian float64, test rows x 1, the predicted class or value.
     predictions: bytes
 

@@ -120,8 +120,10 @@ def test_a_budget_covers_the_race_too():
 
 def test_a_wide_table_is_screened_and_a_long_one_sampled(monkeypatch):
     monkeypatch.setattr(budget, "CELLS", 300 * 2 * 500)
+    monkeypatch.setattr(budget, "PASSING_CELLS", 700 * 300)
     result = answer(planted(900, 700, shift=2), learner="nb", outer=2, evaluations=600)
     assert (result.searched_rows, result.searched_features) == (500, 300)
+    assert (result.estimate.selected_rows, result.estimate.all_features_rows) == (None, 300)
     assert {"x0", "x1", "x2"} <= set(result.selected)
     assert result.estimate.selected < result.estimate.all_features < 0.3
 

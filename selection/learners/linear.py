@@ -29,7 +29,9 @@ class Linear:
         self._folds = [_Fold(table, train, test, budget.CELLS // len(splits)) for train, test in splits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
-        outputs = np.concatenate([fold.predict(masks) for fold in self._folds], axis=2, dtype=self._type)
+        outputs: Floats = np.concatenate(
+            [fold.predict(masks) for fold in self._folds], axis=2, dtype=self._type
+        )
         return outputs, np.count_nonzero(masks, axis=1).astype(np.float64)
 
 
@@ -58,12 +60,13 @@ class _Fold:
             self._offsets = np.log(counts[self._live] / counts[first])
             self._sides = np.ascontiguousarray((means[self._live] - means[first]).T)
             self._anchors = np.ascontiguousarray((means[self._live] + means[first]).T / 2)
-            training -= means[target]
+            for c in np.flatnonzero(counts):
+                training[target == c] -= means[c]
         training /= np.sqrt(rows)
         # On a very wide table the whole scatter matrix would cost more than it saves.
         shared = dimensions**2 <= most_cells and dimensions <= max(2 * rows, 1_500)
         self._scatter = product(training, training) if shared else None
-        self._training = training[: 0 if shared else rows].copy()
+        self._training = np.empty((0, 0)) if shared else training
 
     def predict(self, masks: Masks) -> Floats:
         live = np.empty((len(masks), len(self._live), self._rows))
@@ -79,7 +82,8 @@ class _Fold:
         return outputs
 
     def _alone(self, used: Masks) -> Floats:
-        training, sides, penalty = self._training[:, used], self._sides[used], self._ridges[used.sum()]
+        training = self._training if used.all() else self._training[:, used]
+        sides, penalty = self._sides[used], self._ridges[used.sum()]
         if training.shape[1] <= len(training):
             weights = solve(product(training, training), penalty, sides)
         else:  # Woodbury's identity trades a system of dimensions for one of rows.
