@@ -53,6 +53,15 @@ def test_classifier_builds_wekas_tree_from_a_data_frame(name):
     assert_same_tree(str(model.tree_), theirs["tree_text"])
 
 
+@pytest.mark.parametrize("name", WEKA_SETS)
+def test_trees_of_wekas_ten_folds_have_its_mean_size(name):
+    table, expected = dataset(f"{name}.arff"), weka(name)["cross_validation"]
+    fold = np.array(expected["fold_of_row"])
+    splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(10)]
+    _, sizes = C45(table, splits).predict(np.ones((1, table.features), bool))
+    assert sizes[0] == pytest.approx(np.mean(expected["j48"]["fold_tree_sizes"]))
+
+
 def test_classifier_keeps_scikit_learns_conventions():
     check_estimator(C45Classifier(), on_skip=None)
 
