@@ -1,6 +1,6 @@
-"""What an open monitor page costs a run, and whether memory stays flat while it is watched.
+"""What an open monitor page costs a run, how soon it shows a change, and whether memory stays flat.
 
-    python benchmarks/monitor.py [time | memory] [--quick]
+    python benchmarks/monitor.py [time | ring | memory] [--quick]
 
 Headless Chromium runs on the agents' own cores and draws without a GPU, which is the worst case.
 """
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,6 +80,38 @@ def slowdown(browser: Browser, folder: Path, quick: bool) -> None:
     print(f"Once loaded, the page and its server take {share:.1%} of {cores} cores.")
 
 
+def ring(browser: Browser, folder: Path, quick: bool) -> None:
+    """Both times include the directory's own in finding out."""
+    page, joins, deaths = blank_page(browser), [], []
+    members = page.locator("#ring .member")
+    with skerry(
+        folder, "run", "table.csv", "--learner", "nb", "--evaluations", 10**7, "--agents", 1
+    ) as process:
+        page.goto(address(folder, process))
+        members.first.wait_for()
+        for _ in range(2 if quick else 10):
+            page.wait_for_timeout(1130)
+            before = set(psutil.Process(process.pid).children(recursive=True))
+            page.get_by_role("button", name="Add an island agent").click()
+            joins.append(seconds_until(lambda: members.count() == 2))
+            (added,) = set(psutil.Process(process.pid).children(recursive=True)) - before
+            page.wait_for_timeout(1000 + 50 * len(deaths))  # So that deaths fall all through a tick.
+            added.kill()
+            deaths.append(seconds_until(lambda: members.count() == 1))
+    page.close()
+    for what, seconds in (("the button to a larger ring", joins), ("SIGKILL to a smaller ring", deaths)):
+        print(f"From {what}: median {np.median(seconds):.2f} s, longest {max(seconds):.2f} s.")
+
+
+def seconds_until(condition: Callable[[], bool]) -> float:
+    began = time.perf_counter()
+    while not condition():
+        if time.perf_counter() - began > 60:
+            raise SystemExit("The ring did not change.")
+        time.sleep(0.02)
+    return time.perf_counter() - began
+
+
 def memory(browser: Browser, folder: Path, quick: bool) -> None:
     """A thousand searches, so that the charts never stop changing."""
     page, seconds = blank_page(browser), 60 if quick else 600
@@ -109,16 +142,15 @@ def memory(browser: Browser, folder: Path, quick: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["time", "memory"])
+    parts = {"time": slowdown, "ring": ring, "memory": memory}
+    parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         write_table(Path(name), 2000, 200)
-        if args.part != "memory":
-            slowdown(browser, Path(name), args.quick)
-        if args.part != "time":
-            memory(browser, Path(name), args.quick)
+        for part in [args.part] if args.part else parts:
+            parts[part](browser, Path(name), args.quick)
 
 
 if __name__ == "__main__":

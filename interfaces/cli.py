@@ -8,6 +8,7 @@ the parsed arguments to an exit status (None for 0). It imports heavy things ins
 import _thread
 import argparse
 import atexit
+import io
 import os
 import signal
 import sys
@@ -97,6 +98,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     sys.unraisablehook = _unraisable
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the terminal lacks letters for.
     status = dispatch(sys.argv[1:])
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A thread may be deep in a kernel or in the compiler. An ordinary exit would wait for it, or crash it.

@@ -168,7 +168,7 @@ class Driver:
                         self._nursery,
                         agents=self._workers(),
                         server=args.server,
-                        page=partial(serving, port=args.port),
+                        page=partial(serving, port=args.port, lively=self._pace > 0),
                         say=self.say,
                         pace=self._pace,
                     )

@@ -28,7 +28,7 @@ _HEAD = """<!doctype html>
 """
 
 
-def standalone(page: str, facts: object = None) -> str:
+def standalone(page: str, facts: object) -> str:
     """One file, whose policy lets no script run but its own, and lets only the monitor call its server."""
     own = "\n".join(['"use strict";', *map(_static, _SCRIPTS[page])])
     policy = (

@@ -39,9 +39,9 @@ class _Action(msgspec.Struct, frozen=True):
 
 
 @asynccontextmanager
-async def serving(view: "View", port: int = 0) -> AsyncIterator[str]:
-    """Gives the page's address, which holds the token."""
-    monitor = _Monitor(view)
+async def serving(view: "View", port: int = 0, lively: bool = False) -> AsyncIterator[str]:
+    """Gives the page's address, which holds the token. A `lively` page redraws without sparing the processor."""
+    monitor = _Monitor(view, lively)
     runner = web.AppRunner(monitor.app, access_log=None, shutdown_timeout=0.15)
     await runner.setup()
     try:
@@ -57,7 +57,7 @@ async def serving(view: "View", port: int = 0) -> AsyncIterator[str]:
 
 
 class _Monitor:
-    def __init__(self, view: "View"):
+    def __init__(self, view: "View", lively: bool):
         self.token = secrets.token_urlsafe(18)
         self.closing = asyncio.Event()
         self.app = web.Application(middlewares=[self._guard], client_max_size=4096)
@@ -71,6 +71,7 @@ class _Monitor:
             ]
         )
         self._view = view
+        self._lively = lively
         self._snapshots = Snapshots(view)
         self._pages = 0
 
@@ -90,7 +91,7 @@ class _Monitor:
         return await handler(request)
 
     async def _page(self, _: web.Request) -> web.Response:
-        return web.Response(text=standalone("monitor"), content_type="text/html")
+        return web.Response(text=standalone("monitor", {"lively": self._lively}), content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """A snapshot every tick, and a last one that says so. A page that reads slowly just gets fewer."""

@@ -2,10 +2,11 @@
 
 // The page may share the agents' cores. Charts and the sniffer wait between drawings for this many times as
 // long as the last one took, and are not drawn at all while out of sight.
-const REST_FACTOR = 100;
+const { lively } = JSON.parse(byId("facts").textContent);
+const REST_FACTOR = lively ? 8 : 100;
 const LONGEST_REST_MS = 6000;
 // Figures that only drift are not worth a new frame at every snapshot.
-const FIGURES_REST_MS = 1900;
+const FIGURES_REST_MS = lively ? 0 : 1900;
 
 const token = new URLSearchParams(location.search).get("token");
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ...query })}`;
