@@ -1,5 +1,7 @@
 """What a result means, in words. The terminal, the monitor and the report say the same things."""
 
+import math
+
 from .quoting import counted
 from .selection.metrics import loss_name
 from .selection.records import FAILED
@@ -56,6 +58,8 @@ def verdict(result: Result) -> str:
         return "They beat guessing. The learner failed on all features together."
     if estimate.all_features < low:
         return "All features together did better: cut the table only if fewer columns are worth that."
+    if estimate.all_features_rows and estimate.all_features_rows < (estimate.selected_rows or math.inf):
+        return "They beat guessing. The comparison with all features is uneven: that model learned from fewer rows."
     if estimate.all_features > high:
         return "On unseen rows, selecting did better than keeping every feature."
     if estimate.all_features < estimate.selected:
@@ -103,6 +107,13 @@ def caveats(result: Result) -> list[str]:
         lines.append(
             f"The features were screened: {result.searched_features:,} of {data.features:,} were searched."
         )
+    if result.estimate:
+        sampled = {"selected": result.estimate.selected_rows, "all": result.estimate.all_features_rows}
+        lines += [
+            f"In the outer folds, the model on {which} features learned from a sample of {rows:,} rows."
+            for which, rows in sampled.items()
+            if rows
+        ]
     if result.failures:
         lines.append(
             f"The learner failed on {counted(result.failures, 'subset')}, which could not be chosen."

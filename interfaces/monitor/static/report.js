@@ -108,7 +108,7 @@ async function showFront() {
     byId("trade").replaceChildren(byId("trade").firstElementChild, el("p", {}, "No subset was scored yet."));
     return;
   }
-  const warning = result.estimate?.signal === false ? "With no signal, any gain here is luck. " : "";
+  const warning = result.estimate?.signal === false ? "With no signal, any gain here may be luck. " : "";
   const caution = tested ? " Picking the lowest point on unseen rows makes its figure optimistic too." : "";
   setText(byId("front-note"), `${warning}Each point is the best subset found of its size; click one to see it.${caution}`);
   const entries = [
