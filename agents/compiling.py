@@ -4,34 +4,35 @@ import fcntl
 import os
 import time
 from contextlib import suppress
+from typing import Any
 
-from numba.core import event, registry
+from numba.core import caching, event, registry
 
 # After so long the holder may be frozen, and compiling twice is better than waiting.
 _MOST_SECONDS = 60
 
 
 class _Turnstile(event.Listener):
-    """Extends Numba's compiler lock, which also guards its cache, to every agent of this installation."""
+    """A lock for all the agents of this installation, held until Numba lets go of its own compiler lock."""
 
     def __init__(self) -> None:
         self._file = os.open(__file__, os.O_RDONLY)
         self._depth = 0
-        self._patience: float = _MOST_SECONDS
+        self._patience = _MOST_SECONDS
 
-    def on_start(self, _: object) -> None:
-        self._depth += 1
+    def enter(self) -> None:
         deadline = time.monotonic() + self._patience
-        while self._depth == 1:
+        while time.monotonic() < deadline:
             try:
                 return fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                if time.monotonic() > deadline:
-                    self._patience = 0
-                    return
-                time.sleep(0.005)
+                time.sleep(0.02)
             except OSError:  # The file system has no locks.
-                return
+                break
+        self._patience = 0
+
+    def on_start(self, _: object) -> None:
+        self._depth += 1
 
     def on_end(self, _: object) -> None:
         self._depth -= 1
@@ -46,5 +47,17 @@ def preload() -> None:
 
 
 def take_turns() -> None:
-    """Call it after forking: a lock is shared by all who share its open file."""
-    event.register("numba:compiler_lock", _Turnstile())
+    """On a miss in the cache, wait for whoever is compiling and look again.
+
+    Call it after forking: a lock is shared by all who share its open file.
+    """
+    turnstile, load = _Turnstile(), caching.FunctionCache.load_overload
+
+    def load_in_turn(*arguments: Any) -> Any:
+        if (compiled := load(*arguments)) is not None:
+            return compiled
+        turnstile.enter()
+        return load(*arguments)
+
+    event.register("numba:compiler_lock", turnstile)
+    caching.FunctionCache.load_overload = load_in_turn  # type: ignore[method-assign]

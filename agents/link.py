@@ -31,12 +31,11 @@ class Link:
         client["xep_0199"].disable_keepalive()
         # Python cannot bind SCRAM to a TLS 1.3 channel.
         client["feature_mechanisms"].use_mechs = {"SCRAM-SHA-256", "SCRAM-SHA-1", "PLAIN"}
-        untrusted = f"The server at {place} is not the one that the invite is for"
         rejected = f"The server at {place} did not let {invite.account} log in. Was the invite revoked?"
         for event, handler in {
             "session_start": lambda _: self._settle(None if self._encrypted else InputError(_BARE)),
             "failed_all_auth": lambda _: self._settle(InputError(rejected if self._encrypted else _BARE)),
-            "ssl_invalid_chain": lambda error: self._settle(_tls_failure(untrusted, error)),
+            "ssl_invalid_chain": self._disconnected,
             "connection_failed": lambda error: self._settle(ConnectionError(_cause(error))),
             "stream_error": self._stream_error,
             "disconnected": self._disconnected,
@@ -53,6 +52,8 @@ class Link:
         if error := self._attempt.result() if self._attempt.done() else ConnectionError("no answer"):
             self.cut()
             raise error
+        if not self._client.is_connected():
+            raise ConnectionError("the server closed the connection")
         self.down.clear()
         self.up.set()
 
@@ -66,26 +67,26 @@ class Link:
             f"<field var='{name}'><value>{escape(value)}</value></field>"
             for name, value in frame.metadata.items()
         )
-        self._client.send_raw(
+        self._send(
             f"<message to={quoteattr(frame.peer)} type='headline'><body>{escape(frame.body)}</body>"
             f"<x xmlns='jabber:x:data' type='form'><title>{SPADE_X_METADATA}</title>{fields}</x></message>"
         )
 
     def greet(self, address: str) -> None:
         """Directed presence: the server will tell that address when we go."""
-        if self.up.is_set():
-            self._client.send_raw(f"<presence to={quoteattr(address)}/>")
+        self._send(f"<presence to={quoteattr(address)}/>")
 
     async def ping(self) -> bool:
         """Whether the server answered, having read all that was written. If not, the connection is cut."""
+        if not self.up.is_set():
+            return False
         self._pong = pong = self._client["xep_0199"].send_ping(
             self._client.boundjid.host, timeout=_PING_SECONDS
         )
         await asyncio.wait([pong])
-        if pong.cancelled() or isinstance(pong.exception(), IqTimeout):
+        if not pong.cancelled() and isinstance(pong.exception(), IqTimeout):
             self.cut()
-            return False
-        return True  # A refusal is an answer too.
+        return self.up.is_set() and not pong.cancelled()  # A refusal is an answer too.
 
     def cut(self) -> None:
         self._client.cancel_connection_attempt()
@@ -97,6 +98,10 @@ class Link:
     def _encrypted(self) -> bool:
         return isinstance(self._client.socket, ssl.SSLObject)
 
+    def _send(self, stanza: str) -> None:
+        if self.up.is_set():
+            self._client.send_raw(stanza)
+
     def _settle(self, error: Exception | None) -> None:
         if not self._attempt.done():
             self._attempt.set_result(error)
@@ -105,7 +110,10 @@ class Link:
         self._ousted = error["condition"] == "conflict"
         self._settle(ConnectionError(error["condition"]))
 
-    def _disconnected(self, _: object) -> None:
+    def _disconnected(self, cause: object) -> None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            untrusted = f"The server at {self.place} is not the one that the invite is for"
+            self._settle(InputError(f"{untrusted}: {cause.verify_message}."))
         self._settle(ConnectionError("the server closed the connection"))
         self._pong.cancel()
         self.up.clear()
@@ -117,12 +125,6 @@ def _trusting(authority: str | None) -> ssl.SSLContext:
         return ssl.create_default_context(cadata=authority)
     except (ssl.SSLError, TypeError) as error:
         raise InputError("The invite's certificate is damaged. Ask for a new invite.") from error
-
-
-def _tls_failure(untrusted: str, error: ssl.SSLError) -> Exception:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return InputError(f"{untrusted}: {error.verify_message}.")
-    return ConnectionError(error.reason)
 
 
 def _cause(error: object) -> str:

@@ -82,12 +82,12 @@ async def _prosody(site: Site, host: str, port: int, say: Callable[[str], None])
 
 async def _start(tether: Tether, site: Site, host: str, port: int) -> subprocess.Popen[bytes]:
     free_port(host, port)  # Prosody would log that the port is taken, and go on without it.
+    settings = {"SITE": site.path, "HOST": host, "PORT": port, "MODULES": CONFIG.parent}
     output = site.path / "prosody.out"
     with output.open("wb") as file:
         process = tether.start(
             ["prosody", "--config", str(CONFIG), "-F"],
-            cwd=CONFIG.parent,
-            env={**os.environ, "SKERRY_SITE": str(site.path), "SKERRY_HOST": host, "SKERRY_PORT": str(port)},
+            env=os.environ | {f"SKERRY_{name}": str(value) for name, value in settings.items()},
             stdout=file,
             stderr=subprocess.STDOUT,
         )

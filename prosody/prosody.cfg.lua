@@ -2,7 +2,8 @@
 --
 -- To start it by hand, from this folder, for `skerry serve --home HOME --listen 127.0.0.1:5222 --server none`:
 --
---   SKERRY_SITE=HOME/server SKERRY_HOST=127.0.0.1 SKERRY_PORT=5222 prosody --config prosody.cfg.lua -F
+--   export SKERRY_SITE=HOME/server SKERRY_HOST=127.0.0.1 SKERRY_PORT=5222 SKERRY_MODULES=$PWD
+--   prosody --config prosody.cfg.lua -F
 --
 -- SKERRY_SITE is an absolute path. `skerry serve` makes it, and it holds server.crt, server.key, the accounts and the log.
 local site = ENV_SKERRY_SITE
@@ -18,7 +19,7 @@ c2s_ports = { ENV_SKERRY_PORT + 0 }
 -- It runs as whoever started it. In a container that is often root, which Prosody would refuse.
 run_as_root = true
 
-plugin_paths = { "." } -- So start it in the folder of this file.
+plugin_paths = { ENV_SKERRY_MODULES }
 modules_enabled = {
 	"saslauth",
 	"tls",

@@ -29,14 +29,14 @@ class Value(msgspec.Struct, frozen=True):
     pass
 
 
-class Blob(Value):
+class Blob(Value, frozen=True):
     """Bytes that can be fetched from whoever names them."""
 
     sha256: Digest
     size: Count
 
 
-class Listing(Value):
+class Listing(Value, frozen=True):
     address: str
     role: Role
     state: AgentState
@@ -48,7 +48,7 @@ class Listing(Value):
     rate: float = 0.0  # Evaluations a second.
 
 
-class RunListing(Value):
+class RunListing(Value, frozen=True):
     id: str
     name: str
     state: RunState
@@ -57,13 +57,13 @@ class RunListing(Value):
     error: str = ""
 
 
-class Load(Value, tag="load"):
+class Load(Value, tag="load", frozen=True):
     """The task of getting a run's table."""
 
     parcel: Blob
 
 
-class Stretch(Value, tag="leg"):
+class Stretch(Value, tag="leg", frozen=True):
     """One host's share of a leg."""
 
     brief: Brief
@@ -81,11 +81,11 @@ class Stretch(Value, tag="leg"):
 Share = Load | Rank | Race | Stretch | Conclude
 
 
-class Evolved(Value, tag="islands"):
+class Evolved(Value, tag="islands", frozen=True):
     islands: tuple[Island, ...]
 
 
-class Flight(Value, array_like=True):
+class Flight(Value, array_like=True, frozen=True):
     """A migrant that was sent, for the sniffer."""
 
     age: Seconds
@@ -93,7 +93,7 @@ class Flight(Value, array_like=True):
     deal: Count
 
 
-class Mark(Value, array_like=True):
+class Mark(Value, array_like=True, frozen=True):
     """What a submitter already has of one search."""
 
     ranked: bool
@@ -106,7 +106,7 @@ def _hyphenated(name: str) -> str:
     return "".join(f"-{c.lower()}" if c.isupper() else c for c in name)[1:]
 
 
-class Content(Value, omit_defaults=True, tag=_hyphenated):
+class Content(Value, omit_defaults=True, tag=_hyphenated, frozen=True):
     performative: ClassVar[str] = "inform"
     protocol: ClassVar[str] = "skerry-notice"
 
@@ -115,12 +115,12 @@ class Content(Value, omit_defaults=True, tag=_hyphenated):
         return str(self.__struct_config__.tag)
 
 
-class _Request(Content):
+class _Request(Content, frozen=True):
     performative = "request"
     protocol = "fipa-request"
 
 
-class _Query(Content):
+class _Query(Content, frozen=True):
     performative = "query-ref"
     protocol = "fipa-query"
 
@@ -128,27 +128,27 @@ class _Query(Content):
 # Answers to anything.
 
 
-class Agree(Content):
+class Agree(Content, frozen=True):
     performative = "agree"
 
 
-class Done(Content):
+class Done(Content, frozen=True):
     pass
 
 
-class Refuse(Content):
+class Refuse(Content, frozen=True):
     performative = "refuse"
     reason: Line
     unknown: bool = False  # The run or table that was named is not known here.
 
 
-class Failure(Content):
+class Failure(Content, frozen=True):
     performative = "failure"
     reason: Line
     bad_input: bool = False
 
 
-class NotUnderstood(Content):
+class NotUnderstood(Content, frozen=True):
     performative = "not-understood"
     reason: Line
 
@@ -156,21 +156,21 @@ class NotUnderstood(Content):
 # The directory as DF and AMS.
 
 
-class Register(_Request):
+class Register(_Request, frozen=True):
     role: Literal["island", "filter"]
     offers: Names = ()  # A filter agent's filters, or an island agent's estimator.
     version: Name = ""  # Of Skerry. A filter agent written without it has none, and is sent no parcel.
 
 
-class Registered(Content):
+class Registered(Content, frozen=True):
     lease: Seconds
 
 
-class Deregister(_Request):
+class Deregister(_Request, frozen=True):
     error: Line = ""
 
 
-class Status(Content):
+class Status(Content, frozen=True):
     protocol = "skerry-lease"
     holding: tuple[Count, ...] = ()  # The deals that it has agreed to and not finished.
     behaviours: Names = ()
@@ -179,50 +179,50 @@ class Status(Content):
     flights: Annotated[tuple[Flight, ...], Meta(max_length=8)] = ()  # A sample of them.
 
 
-class Lapsed(Content):
+class Lapsed(Content, frozen=True):
     """The sender is not registered, or not present. It should send its presence and register again."""
 
     performative = "failure"
 
 
-class Search(_Query):
+class Search(_Query, frozen=True):
     role: Role | None = None
     offer: Name | None = None
 
 
-class Subscribe(Content):
+class Subscribe(Content, frozen=True):
     performative = "subscribe"
     protocol = "fipa-subscribe"
     role: Role | None = None
     offer: Name | None = None
 
 
-class Unsubscribe(Content):
+class Unsubscribe(Content, frozen=True):
     performative = "cancel"
     protocol = "fipa-subscribe"
 
 
-class Agents(Content):
+class Agents(Content, frozen=True):
     agents: tuple[Listing, ...]
 
 
-class Control(_Request):
+class Control(_Request, frozen=True):
     action: Literal["pause", "resume", "stop"]
     address: Name
 
 
-class Stop(_Request):
+class Stop(_Request, frozen=True):
     reason: Line
 
 
-class Notice(Content):
+class Notice(Content, frozen=True):
     text: Line
 
 
 # Work.
 
 
-class Job(_Request):
+class Job(_Request, frozen=True):
     deal: Count
     run: RunId
     task: Share
@@ -230,28 +230,28 @@ class Job(_Request):
     searches: tuple[int, ...] = ()  # Those that are worth keeping prepared.
 
 
-class Finished(Content):
+class Finished(Content, frozen=True):
     result: Ranking | Trial | Evolved | Outcome | None = None  # None for a Load.
     seconds: Seconds = 0.0  # Spent computing.
 
 
-class Recall(Content):
+class Recall(Content, frozen=True):
     performative = "cancel"
     protocol = "fipa-request"
     deal: Count
 
 
-class Unload(Content):
+class Unload(Content, frozen=True):
     run: RunId
 
 
-class Migration(Content, tag="migrant"):
+class Migration(Content, tag="migrant", frozen=True):
     protocol = "skerry-migration"
     deal: Count
     migrant: Migrant
 
 
-class Overdue(_Query):
+class Overdue(_Query, frozen=True):
     deal: Count
     island: int
     epoch: int
@@ -260,30 +260,30 @@ class Overdue(_Query):
 # Tables.
 
 
-class Fetch(_Query):
+class Fetch(_Query, frozen=True):
     sha256: Digest
     offset: Count
 
 
-class Chunk(Content):
+class Chunk(Content, frozen=True):
     sha256: Digest
     offset: Count
     data: bytes
 
 
-class Rows(_Query):
+class Rows(_Query, frozen=True):
     run: RunId
     search: Count
 
 
-class RowsAt(Content):
+class RowsAt(Content, frozen=True):
     blob: Blob
 
 
 # Runs.
 
 
-class Submit(_Request):
+class Submit(_Request, frozen=True):
     run: RunId
     version: Name
     parcel: Blob
@@ -291,27 +291,27 @@ class Submit(_Request):
     findings: tuple[Finding, ...] = ()
 
 
-class Follow(_Query):
+class Follow(_Query, frozen=True):
     run: RunId
     marks: tuple[Mark, ...]
 
 
-class News(Content):
+class News(Content, frozen=True):
     state: RunState
     findings: tuple[Finding, ...] = ()
     waiting: Line = ""  # Why it is not going on, or why it failed.
     bad_input: bool = False
 
 
-class CancelRun(_Request):
+class CancelRun(_Request, frozen=True):
     run: RunId
 
 
-class ListRuns(_Query):
+class ListRuns(_Query, frozen=True):
     pass
 
 
-class Runs(Content):
+class Runs(Content, frozen=True):
     runs: tuple[RunListing, ...]
 
 

@@ -284,7 +284,7 @@ class Dealer:
         del self._deals[deal.conversation]
         try:
             self.book.record(finding)
-        except OSError as error:
+        except Exception as error:  # A full disk, most likely. It ends this run and not the directory.
             self.error = error
 
 

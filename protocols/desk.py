@@ -10,12 +10,11 @@ from . import contents as c
 from .acl import OPENERS, Acl, account_of, name_of, opening
 from .core import Core, Say
 from .dealer import Book, Dealer, lacking
-from .limits import LEASE, MOST_AGENTS, MOST_PER_SECOND, MOST_ROWS_CELLS, PATIENCE
+from .limits import LEASE, MOST_AGENTS, MOST_PER_SECOND, PATIENCE
 from .registry import Member, Registry
 from .runs import Queue, Run
-from .transfer import blob_of, chunk_of, rows_of
-
-_ROWS_KEPT = 8
+from .subscriptions import Subscriptions
+from .transfer import Shelf
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,6 @@ class Greet:
     """Send directed presence, so that the server tells the agent when the directory goes."""
 
     address: str
-
-
-@dataclass
-class _Subscription:
-    request: Acl
-    query: c.Subscribe
-    heard: float
-    told: object = None
 
 
 class Desk(Core):
@@ -53,9 +44,8 @@ class Desk(Core):
         self.behaviours: tuple[str, ...] = ()
         self.expected: set[str] = set()  # Agents of this machine that are starting, by name.
         self._invited, self._numbers, self._pace = invited, itertools.count(first_deal), pace
-        self._subscriptions: dict[tuple[str, str], _Subscription] = {}
-        self._blobs: dict[str, bytes] = {}
-        self._rows: dict[int, c.Blob] = {}
+        self._subscriptions = Subscriptions(self.listings, invited)
+        self._shelf: Shelf | None = None
         self._counts: Counter[str] = Counter()  # Messages in this second, by sender.
         self._second = 0
         self._ticked: float | None = None
@@ -106,10 +96,9 @@ class Desk(Core):
             case c.Submit():
                 self.queue.submit(message, content, now)
             case c.Subscribe():
-                self._subscribe(message, content, now)
+                self.out.append(self._subscriptions.renew(message, content, now))
             case c.Unsubscribe():
-                self._subscriptions.pop((sender, message.conversation), None)
-                self.out.append(message.reply(c.Done()))
+                self.out.append(self._subscriptions.cancel(message))
             case c.Control() | c.CancelRun():
                 try:
                     self.act(content, now)
@@ -139,7 +128,7 @@ class Desk(Core):
         self.queue.tick(now)
         self._advance(now)
         self._watch_ring(now)
-        self._publish(now)
+        self.out += self._subscriptions.changes(now)
 
     def add(self, run: Run, book: Book, folder: str, now: float) -> None:
         self.queue.admit(run, book, folder)
@@ -278,25 +267,6 @@ class Desk(Core):
             rate=round(member.rate, 1),
         )
 
-    def _subscribe(self, request: Acl, query: c.Subscribe, now: float) -> None:
-        key = request.peer, request.conversation
-        if key not in self._subscriptions and len(self._subscriptions) >= MOST_AGENTS:
-            self.out.append(request.reply(c.Refuse(f"There are {MOST_AGENTS} subscriptions already.")))
-        else:
-            self._subscriptions.setdefault(key, _Subscription(request, query, now)).heard = now
-            self.out.append(request.reply(c.Agree()))
-
-    def _publish(self, now: float) -> None:
-        for key, subscription in list(self._subscriptions.items()):
-            if now > subscription.heard + LEASE or not self._invited(account_of(key[0])):
-                del self._subscriptions[key]
-                continue
-            listings = self.listings(subscription.query.role, subscription.query.offer)
-            told = [(each.address, each.offers, each.state == "paused") for each in listings]
-            if told != subscription.told:
-                subscription.told = told
-                self.out.append(subscription.request.reply(c.Agents(listings)))
-
     # Queries.
 
     def _grant(self, request: Acl, result: c.Content) -> None:
@@ -310,29 +280,13 @@ class Desk(Core):
                 return c.Runs(tuple(run.listing() for run in self.queue.runs.values()))
             case c.Follow():
                 return self.queue.news(query, self.waiting, now)
-            case c.Fetch():
-                if self.dealer and query.sha256 == self.dealer.parcel.sha256 not in self._blobs:
-                    self._blobs[query.sha256] = self.dealer.book.packed()
-                if query.sha256 in self._blobs:
-                    return chunk_of(self._blobs[query.sha256], query)
-                return c.Refuse("There is no such table.", unknown=True)
-            case c.Rows():
-                return self._rows_at(query)
+            case c.Fetch() if self._shelf:
+                return self._shelf.fetch(query)
+            case c.Rows() if self._shelf and self.dealer and query.run == self.dealer.run:
+                return self._shelf.rows(query.search)
+            case c.Fetch() | c.Rows():
+                return c.Refuse("That run is not going on.", unknown=True)
         return c.NotUnderstood(f'The directory does not answer "{query.kind}".')
-
-    def _rows_at(self, query: c.Rows) -> c.RowsAt | c.Refuse:
-        problem = self.dealer.book.ledger.problem if self.dealer and self.dealer.run == query.run else None
-        if problem is None or query.search >= problem.searches:
-            return c.Refuse("No such search is going on.", unknown=True)
-        if problem.table.rows * problem.table.features > MOST_ROWS_CELLS:
-            return c.Refuse(f"The table has over {MOST_ROWS_CELLS:,} cells, too many to send as JSON.")
-        if query.search not in self._rows:
-            if len(self._rows) >= _ROWS_KEPT:
-                self._blobs.pop(self._rows.pop(next(iter(self._rows))).sha256, None)
-            data = rows_of(problem, query.search)
-            self._rows[query.search] = blob = blob_of(data)
-            self._blobs[blob.sha256] = data
-        return c.RowsAt(self._rows[query.search])
 
     # Runs.
 
@@ -358,13 +312,14 @@ class Desk(Core):
             self.dealer = Dealer(
                 run.id, run.book, run.parcel, self.registry, self._numbers, self.out, self._pace
             )
+            self._shelf = Shelf(run.book.ledger.problem, run.parcel, run.book.packed)
             self.dealer.queued = run.book.elapsed - run.age
             self._advance(now)
 
     def _end(self, run: Run, state: c.RunState, error: Exception | None = None) -> None:
         if self.dealer and self.dealer.run == run.id:
             self.dealer.close()
-            self.dealer, self.waiting, self._blobs, self._rows = None, "", {}, {}
+            self.dealer, self._shelf, self.waiting = None, None, ""
         self.queue.end(run, state, error)
 
     def _watch_ring(self, now: float) -> None:

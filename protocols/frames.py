@@ -18,6 +18,8 @@ _LARGEST_PART = 48 * 1024
 _ENVELOPE = 700  # About the bytes of XML round a body.
 _WINDOWS = (4096, 2**20)
 _MEMORY_SECONDS = 2.0
+# Past these, messages are dropped. Whoever still wants one will ask again.
+_MOST_WAITING, _MOST_HELD = 10_000, 4 * MOST_MESSAGE
 _PART = re.compile(r"(\d{1,15}) (\d{1,15}) (\d{1,15})", re.ASCII)
 
 
@@ -32,10 +34,11 @@ class Outbox:
     """Short messages go first. Long ones take turns, a part at a time."""
 
     def __init__(self) -> None:
-        self._short: deque[Frame] = deque()
+        self._short: deque[Frame] = deque(maxlen=_MOST_WAITING)
         self._long: deque[tuple[int, int, Frame]] = deque()  # Number, offset and whole message.
         self._numbers = itertools.count()
         self._unread: set[tuple[str, ...]] = set()  # Long messages that the server has not yet read.
+        self._held = 0  # Characters of long messages.
         self._written = 0
         self._window = _WINDOWS[0]
         self._read: deque[tuple[float, int]] = deque()
@@ -55,7 +58,10 @@ class Outbox:
         """A long message that is still on its way is not sent twice, so asking again is always harmless."""
         if len(message.body) <= NEVER_SPLIT:
             self._short.append(message)
-        elif _key(message) not in self._unread or message.metadata["protocol"] == "fipa-subscribe":
+        elif self._held < _MOST_HELD and (
+            _key(message) not in self._unread or message.metadata["protocol"] == "fipa-subscribe"
+        ):
+            self._held += len(message.body)
             self._unread.add(_key(message))
             self._long.append((next(self._numbers), 0, message))
 
@@ -80,8 +86,10 @@ class Outbox:
         end, total = offset + min(self._window, _LARGEST_PART), len(message.body)
         if end < total:
             self._long.append((number, end, message))
-        elif not offset:
-            return message
+        else:
+            self._held -= total
+            if not offset:
+                return message
         metadata = {**message.metadata, "part": f"{number} {offset} {total}"}
         return Frame(message.peer, metadata, message.body[offset:end])
 
@@ -122,7 +130,7 @@ class Inbox:
             return "".join(partial.parts)
         self._partial[key] = partial
         self._held += partial.length
-        while self._held > 2 * MOST_MESSAGE or len(self._partial) > 10_000:
+        while self._held > _MOST_HELD or len(self._partial) > _MOST_WAITING:
             self._pop(next(iter(self._partial)))
         return None
 

@@ -143,8 +143,11 @@ class Host(Core):
         for held in sorted(self._unfinished(), key=lambda held: getattr(held.job.task, "search", -1)):
             deal = held.job.deal
             match task := held.job.task:
+                case c.Load() if held.job.run == self._run:
+                    self._answer(held, c.Finished())
                 case c.Load() if held.download is None or held.download.whole:
-                    self._run, self._held = "", {deal: held}
+                    self._run = ""
+                    self._held = {d: other for d, other in self._held.items() if other.answer or d == deal}
                     return Step(deal, Unpack(held.download.data if held.download else None))
                 case c.Stretch() if held.leg and (turn := held.leg.next_turn()):
                     return Step(deal, turn, self._searches, task.pace)
@@ -189,8 +192,9 @@ class Host(Core):
                 self.registered = False
             case c.Job():
                 self._accept(message, content, now)
-            case c.Recall():
-                self._held.pop(content.deal, None)
+            # A finished leg is kept even so, since another host may yet ask for its migrants.
+            case c.Recall() if content.deal in self._held and not self._held[content.deal].answer:
+                del self._held[content.deal]
             case c.Chunk():
                 self._collect(content, now)
             case c.Unload() if content.run == self._run:

@@ -3,6 +3,8 @@
 import hashlib
 import math
 import zlib
+from collections.abc import Callable
+from functools import cache
 
 import msgspec
 import numpy as np
@@ -10,8 +12,10 @@ import numpy as np
 from ..selection.problem import Problem
 from ..selection.ranking import with_classes
 from .acl import Acl, opening
-from .contents import Blob, Chunk, Fetch
-from .limits import CHUNK, PATIENCE
+from .contents import Blob, Chunk, Fetch, Refuse, RowsAt
+from .limits import CHUNK, MOST_ROWS_CELLS, PATIENCE
+
+_ROWS_KEPT = 8
 
 
 def blob_of(data: bytes) -> Blob:
@@ -58,7 +62,35 @@ class Download:
         return True
 
 
-def rows_of(problem: Problem, search: int) -> bytes:
+class Shelf:
+    """What the directory gives out during one run."""
+
+    def __init__(self, problem: Problem, parcel: Blob, packed: Callable[[], bytes]):
+        """A run's own agents are born with its table, so `packed` is called only if someone asks."""
+        self._problem, self._parcel, self._packed = problem, parcel, cache(packed)
+        self._rows: dict[int, tuple[Blob, bytes]] = {}  # Of the latest searches.
+
+    def fetch(self, query: Fetch) -> Chunk | Refuse:
+        if query.sha256 == self._parcel.sha256:
+            return chunk_of(self._packed(), query)
+        for blob, data in self._rows.values():
+            if query.sha256 == blob.sha256:
+                return chunk_of(data, query)
+        return Refuse("There is no such table.", unknown=True)
+
+    def rows(self, search: int) -> RowsAt | Refuse:
+        table = self._problem.table
+        if search >= self._problem.searches:
+            return Refuse("There is no such search.", unknown=True)
+        if table.rows * table.features > MOST_ROWS_CELLS:
+            return Refuse(f"The table has over {MOST_ROWS_CELLS:,} cells, too many to send as JSON.")
+        if search not in self._rows:
+            data = _rows_of(self._problem, search)
+            self._rows = dict([*self._rows.items(), (search, (blob_of(data), data))][-_ROWS_KEPT:])
+        return RowsAt(self._rows[search][0])
+
+
+def _rows_of(problem: Problem, search: int) -> bytes:
     """The training rows of one search as deflated JSON, for a filter agent that cannot read a parcel."""
     table = with_classes(problem.table.take(problem.training_rows(search)))
     rows = {

@@ -32,7 +32,7 @@ def add(subparsers: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def run(args: Namespace) -> int | None:
+def run(args: Namespace) -> int:
     from ..agents.invite import Invite
     from ..agents.nursery import Nursery, Order, agent_name
     from ..importing import imported
@@ -44,7 +44,8 @@ def run(args: Namespace) -> int | None:
     if args.count == 1:
         from ..hatchery import be_agent
 
-        return be_agent(Order(agent_name("island"), "island", offers, bytes(args.join), b"", quiet=False))
+        be_agent(Order(agent_name("island"), "island", offers, bytes(args.join), b"", quiet=False))
+        return 0
     with Nursery() as nursery:
         for _ in range(args.count):
             nursery.start("island", args.join, offers, quiet=False)

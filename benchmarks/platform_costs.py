@@ -1,0 +1,178 @@
+"""What agents cost and gain. Needs Prosody.
+
+    python benchmarks/platform_costs.py speed      # one agent, two, and --local on two threads; wants two quiet cores
+    python benchmarks/platform_costs.py waits      # a default run, joining in mid-run, and Ctrl-C; wants them too
+    python benchmarks/platform_costs.py ring       # 16 agents, and the CPU time of the directory and of Prosody
+
+Add --quick to see that it works.
+"""
+
+import argparse
+import asyncio
+import json
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from common import path_of, print_table, table_of
+
+from skerry.agents.client import Client
+from skerry.agents.invite import Invite
+from skerry.agents.nursery import Nursery
+from skerry.agents.private import INVITE, private_platform
+from skerry.agents.run_folder import RunFolder, read_events
+from skerry.protocols.contents import Search
+from skerry.protocols.journal import Found, Origin
+from skerry.protocols.ring import LEG_SECONDS
+from skerry.selection.problem import pose
+from skerry.selection.records import Checkpoint
+from skerry.selection.result import result_of
+from skerry.selection.serial import solve
+from skerry.selection.settings import Settings
+
+SKERRY = [sys.executable, "-m", "skerry"]
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def command(scratch, data, *options):
+    out = Path(tempfile.mkdtemp(dir=scratch))
+    return out, [*SKERRY, "run", path_of(data), "--learner", "nb", "--out", out, *map(str, options)]
+
+
+def timed(scratch, data, *options):
+    """Wall seconds of a whole command, start-up included, and its answer."""
+    out, arguments = command(scratch, data, *options)
+    began = time.monotonic()
+    subprocess.run(arguments, check=True, **QUIET)
+    seconds, result = time.monotonic() - began, json.loads((out / "result.json").read_text())
+    return seconds, [result[key] for key in ("selected", "front", "estimate")]
+
+
+def speed(scratch, quick):
+    """The budget is scaled so that two threads take about a minute."""
+    local = ("--local", "--threads", 2)
+    timed(scratch, "arrhythmia", *local, "--evaluations", 100)  # Compiles.
+    short, long = (timed(scratch, "arrhythmia", *local, "--evaluations", n)[0] for n in (2_000, 30_000))
+    budget = 5_000 if quick else round(2_000 + 28_000 * (60 - short) / (long - short), -3)
+    ways = {"--agents 1": ("--agents", 1), "--agents 2": ("--agents", 2), "--local --threads 2": local}
+    runs = [timed(scratch, "arrhythmia", *way, "--evaluations", int(budget)) for way in ways.values()]
+    assert all(answer == runs[0][1] for _, answer in runs)
+    one, two, threads = (seconds for seconds, _ in runs)
+    print(f"arrhythmia, nb, --evaluations {budget:.0f}; all three gave the same answer")
+    print_table(["", "Seconds"], [(way, f"{run[0]:.1f}") for way, run in zip(ways, runs, strict=True)])
+    print(
+        f"Two agents are {one / two:.2f}x as fast as one, and take {two / threads:.2f}x the time of two threads."
+    )
+
+
+def waits(scratch, quick):
+    repeats = 1 if quick else 5
+    timed(scratch, "sonar")  # Compiles.
+    rows = {
+        f"A default nb run on sonar, {' '.join(way)}": [
+            timed(scratch, "sonar", *way)[0] for _ in range(repeats)
+        ]
+        for way in (["--server", "prosody"], ["--server", "builtin"], ["--local"])
+    }
+    joins, stops = zip(*(join_and_interrupt(scratch) for _ in range(repeats)), strict=True)
+    rows |= {"From `skerry island` to its first scored subsets": joins, "From Ctrl-C to the exit": stops}
+    print_table(
+        ["Seconds", "Median", "Longest"],
+        [(name, f"{statistics.median(times):.1f}", f"{max(times):.1f}") for name, times in rows.items()],
+    )
+
+
+def join_and_interrupt(scratch):
+    async def until_working(count):
+        async with Client(Invite.read(out / INVITE)) as client:
+            while (
+                sum(a.role == "island" and a.evaluations > 0 for a in (await client.ask(Search())).agents)
+                < count
+            ):
+                await asyncio.sleep(0.05)
+
+    out, arguments = command(scratch, "arrhythmia", "--agents", 1, "--evaluations", 300_000)
+    with subprocess.Popen(arguments, **QUIET) as run:
+        while not (out / INVITE).exists():
+            assert run.poll() is None
+            time.sleep(0.1)
+        asyncio.run(until_working(1))
+        began = time.monotonic()
+        with subprocess.Popen([*SKERRY, "island", "--join", out / INVITE], **QUIET):
+            asyncio.run(until_working(2))
+            joined = time.monotonic()
+            run.send_signal(signal.SIGINT)
+            assert run.wait() == 130
+            return joined - began, time.monotonic() - joined
+
+
+def ring(scratch, quick):
+    """Each epoch is held to a quarter of a second, so that the cores are not what limits 16 agents."""
+    agents, epoch_seconds = 16, 0.25
+    problem = pose(table_of("sonar"), Settings(learner="nb", islands=agents, outer=2 if quick else 10))
+    expected = result_of(solve(problem))
+    with (
+        Nursery() as nursery,
+        RunFolder.create(problem, Origin(), under=scratch) as folder,
+        private_platform(
+            folder, nursery, agents=agents, server="prosody", pace=epoch_seconds * agents
+        ) as platform,
+    ):
+        prosody = next(p for p in psutil.Process().children() if "--config" in p.cmdline())
+        asyncio.run(until_all_are_in(folder.path / INVITE, agents))
+
+        def clocks():
+            epochs = sum(a.checkpoint.epoch * agents for a in folder.ledger.accounts if a.checkpoint)
+            return time.process_time(), sum(prosody.cpu_times()[:2]), time.monotonic(), epochs, legs(folder)
+
+        before = clocks()
+        platform.wait()
+        directory, server, wall, epochs, checkpoints = (b - a for a, b in zip(before, clocks(), strict=True))
+        result = result_of(folder.ledger)
+    assert (result.selected, result.front, result.estimate) == (
+        expected.selected,
+        expected.front,
+        expected.estimate,
+    )
+    print(
+        f"{agents} agents gave the serial answer: {epochs} island epochs, {checkpoints} checkpoints, {wall:.0f} s."
+    )
+    print(f"A leg is about {LEG_SECONDS} s. All CPU time is counted: leases, rankings and the journal too.")
+    print_table(
+        ["", "CPU ms per island epoch", "CPU ms per agent per second", "Agents that one core could serve"],
+        [
+            (
+                name,
+                f"{1000 * cpu / epochs:.2f}",
+                f"{1000 * cpu / wall / agents:.2f}",
+                f"{agents * wall / cpu:.0f}",
+            )
+            for name, cpu in (("Directory", directory), ("Prosody", server))
+        ],
+    )
+
+
+def legs(folder):
+    return sum(isinstance(e, Found) and isinstance(e.finding, Checkpoint) for e in read_events(folder.path))
+
+
+async def until_all_are_in(invite, agents):
+    async with Client(Invite.read(invite)) as client:
+        while sum(bool(a.islands) for a in (await client.ask(Search())).agents) < agents:
+            await asyncio.sleep(0.1)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["speed", "waits", "ring"])
+    parser.add_argument("--quick", action="store_true")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        {"speed": speed, "waits": waits, "ring": ring}[args.what](Path(name), args.quick)
