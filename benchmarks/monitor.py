@@ -113,31 +113,33 @@ def seconds_until(condition: Callable[[], bool]) -> float:
 
 
 def memory(browser: Browser, folder: Path, quick: bool) -> None:
-    """A thousand searches, so that the charts never stop changing."""
-    page, seconds = blank_page(browser), 60 if quick else 600
+    print("Long searches with short epochs, so that messages never stop:")
+    watch_memory(browser, folder, quick, "--search", "steady-state", "--evaluations", 10**8)
+    print(
+        "A thousand short searches, so that the charts never stop. The directory keeps what each one found:"
+    )
+    watch_memory(browser, folder, quick, "--evaluations", 60_000, "--outer", 1000)
+
+
+def watch_memory(browser: Browser, folder: Path, quick: bool, *options: object) -> None:
+    page, seconds = blank_page(browser), 8 if quick else 60
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable")
     print("  at s  directory MB  agents MB  page heap MB  page nodes")
-    with skerry(
-        folder, "run", "table.csv", "--learner", "nb", "--evaluations", 60_000, "--outer", 1000
-    ) as process:
+    with skerry(folder, "run", "table.csv", "--learner", "nb", *options) as process:
         page.goto(address(folder, process))
-        directory, samples = psutil.Process(process.pid), []
-        for step in range(1, 11):
-            page.wait_for_timeout(seconds * 100)
+        directory = psutil.Process(process.pid)
+        for step in range(1, 7):
+            page.wait_for_timeout(seconds * 1000)
             if process.poll() is not None:
                 raise SystemExit("The run ended before the measurement did.")
             tools.send("HeapProfiler.collectGarbage")
             metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
             agents = sum(child.memory_full_info().uss for child in directory.children(recursive=True))
-            sizes = directory.memory_info().rss, agents, metrics["JSHeapUsedSize"]
-            samples.append((*(size / 1e6 for size in sizes), metrics["Nodes"]))
-            print(
-                "{:6.0f}{:14.1f}{:11.1f}{:14.1f}{:12.0f}".format(step * seconds / 10, *samples[-1]),
-                flush=True,
-            )
-    growth = [np.mean(c[7:]) / np.mean(c[2:5]) for c in zip(*samples, strict=True)]
-    print("Last three samples over the third to fifth: {:.2f}, {:.2f}, {:.2f}, {:.2f}".format(*growth))
+            sizes = (size / 1e6 for size in (directory.memory_info().rss, agents, metrics["JSHeapUsedSize"]))
+            figures = "{:6}{:14.1f}{:11.1f}{:14.1f}{:12.0f}".format(step * seconds, *sizes, metrics["Nodes"])
+            print(figures, page.inner_text("#stage"), page.inner_text("#sampling"), sep="  ", flush=True)
+    page.close()
 
 
 def main() -> None:
