@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from ..selection.leg import in_flight
-from ..selection.records import Brief, Evolve, Island
+from ..selection.records import LAG, Brief, Evolve, Island
 from .contents import Stretch
 
-LEG_SECONDS = 1.5  # Of computing, for each host. About the most that a lost agent costs.
+LEG_SECONDS = 1.5  # Of computing, for each host. About what a lost agent costs.
+# Hosts wait for each other at the end of a leg, while within one, migrants let them drift LAG epochs apart.
+# So a leg of slow epochs may be this long.
+_SLOW_LEG_SECONDS = 8.0
 
 
 def width(ring: int, islands: int) -> int:
@@ -64,5 +67,6 @@ class Stride:
         # Search 0 checkpoints at once, so that an interrupted run has something to show.
         if each is None or start == task.search == 0:
             return start + 1
-        epochs = max(1, round(min(max(LEG_SECONDS, 10 * self.delivery), self._most) / each))
+        seconds = max(LEG_SECONDS, 10 * self.delivery, min(2 * LAG * each, _SLOW_LEG_SECONDS))
+        epochs = max(1, round(min(seconds, self._most) / each))
         return last if start + 1.3 * epochs >= last else start + epochs

@@ -125,7 +125,7 @@ class Stage:
 
     def mid_run(self, run):
         """Waits until islands are evolving."""
-        eventually(lambda: findings(self.out, "checkpoint") >= 2 or run.process.poll() is not None)
+        eventually(lambda: findings(self.out, "checkpoint") or run.process.poll() is not None)
         assert run.process.poll() is None, run.text()
         assert not (self.out / "result.json").exists()
 

@@ -47,7 +47,7 @@ def test_other_learners_and_searches_give_the_local_answer(stage, search):
     [("prosody", signal.SIGKILL), ("prosody", signal.SIGINT), ("builtin", signal.SIGTERM)],
 )
 def test_no_process_or_secret_outlives_a_run(stage, server, number):
-    run = stage.run("--agents", 2, server=server, pace=1)
+    run = stage.run("--agents", 2, server=server, pace=0.5)
     stage.mid_run(run)
     family, password = run.family(), Invite.read(stage.invite).password
     assert stat.S_IMODE(stage.invite.stat().st_mode) == 0o600

@@ -15,7 +15,7 @@ pytest_plugins = ["stage"]
 
 
 def test_an_agent_added_in_mid_run_takes_islands_and_leaves_when_the_run_ends(stage):
-    run = stage.run("--agents", 1, pace=1)
+    run = stage.run("--agents", 1, pace=0.5)
     stage.mid_run(run)
     assert run.said("Add an agent: (.*)") == f"skerry island --join {stage.invite}"
     joiner = stage.island()
@@ -36,7 +36,7 @@ def test_killed_island_and_filter_agents_leave_the_result_unchanged(stage, serve
 
 
 def test_a_frozen_agent_is_left_out_and_taken_back_when_it_wakes(stage):
-    run = stage.run("--agents", 0, pace=1)
+    run = stage.run("--agents", 0, pace=0.5)
     run.said("(Waiting for an island agent)")
     sleeper, other = stage.island(), stage.island()
     stage.at_work(other)
@@ -60,7 +60,7 @@ def test_prosody_is_started_again_when_it_dies(stage):
 
 
 def test_a_run_resumes_after_everything_was_killed_and_its_journal_torn(stage):
-    run = stage.run("--agents", 2, pace=1)
+    run = stage.run("--agents", 2, pace=0.5)
     stage.mid_run(run)
     family = run.family()
     for process in (run.process, *family):

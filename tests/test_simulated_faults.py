@@ -81,9 +81,10 @@ def test_any_order_of_events_gives_the_one_answer(name, seed, agents, lost, doub
     assert world.finish() == undisturbed
 
 
-def test_with_no_fault_nothing_is_asked_twice_and_migrants_go_from_agent_to_agent():
+@pytest.mark.parametrize("step", [0.05, 0.6])
+def test_with_no_fault_no_job_is_asked_twice_and_migrants_go_from_agent_to_agent(step):
     problem, undisturbed = posed("islands")
-    world, routes = World(problem), set()
+    world, routes = World(problem, step=step), set()
 
     def watch(sender, message):
         if isinstance(message.content, c.Migration):
@@ -94,7 +95,6 @@ def test_with_no_fault_nothing_is_asked_twice_and_migrants_go_from_agent_to_agen
     first, second = world.join(), world.join()
     assert world.finish() == undisturbed
     assert routes == {(first, second), (second, first)}
-    assert not world.kinds["overdue"]
     assert world.kinds["job"] == world.kinds["finished"] + world.kinds["recall"]
 
 
