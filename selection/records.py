@@ -141,44 +141,36 @@ class Rank(Record, frozen=True, kw_only=True, tag="rank"):
         return f"{self.search}/rank/{self.filter}"
 
 
-class Race(Record, frozen=True, kw_only=True, tag="race"):
-    """A task for any island agent. Its result is a Trial."""
-
+class _Briefed(Record, frozen=True, kw_only=True):
     brief: Brief
 
     @property
     def search(self) -> int:
         return self.brief.search
+
+
+class Race(_Briefed, frozen=True, kw_only=True, tag="race"):
+    """A task for any island agent. Its result is a Trial."""
 
     @property
     def key(self) -> str:
         return f"{self.search}/race/{self.brief.learner}"
 
 
-class Evolve(Record, frozen=True, kw_only=True, tag="evolve"):
+class Evolve(_Briefed, frozen=True, kw_only=True, tag="evolve"):
     """A task for the ring: take these islands on to any later epoch. Its result is a Checkpoint."""
 
-    brief: Brief
     islands: tuple[Island, ...]
-
-    @property
-    def search(self) -> int:
-        return self.brief.search
 
     @property
     def key(self) -> str:
         return f"{self.search}/evolve/{self.islands[0].epoch}"
 
 
-class Conclude(Record, frozen=True, kw_only=True, tag="conclude"):
+class Conclude(_Briefed, frozen=True, kw_only=True, tag="conclude"):
     """A task for any island agent. Its result is an Outcome."""
 
-    brief: Brief
     islands: tuple[Island, ...]
-
-    @property
-    def search(self) -> int:
-        return self.brief.search
 
     @property
     def key(self) -> str:
