@@ -128,6 +128,14 @@ def test_a_wide_table_is_screened_and_a_long_one_sampled(monkeypatch):
     assert result.estimate.selected < result.estimate.all_features < 0.3
 
 
+@pytest.mark.parametrize(("learner", "most"), [("nb", 2_000), ("mine:model", 50)])
+def test_a_large_budget_gets_more_epochs_not_longer_ones(learner, most):
+    brief = (
+        Ledger(pose(planted(), Settings(learner=learner, filters=(), evaluations=10**7))).accounts[0].brief
+    )
+    assert brief.evaluations / (brief.islands * brief.epochs) == most
+
+
 def test_a_search_that_is_out_of_time_concludes_from_its_checkpoint():
     problem = pose(planted(), Settings(learner="nb", outer=0, filters=(), time_limit=10))
     ledger, work = Ledger(problem), Work(problem)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 POPULATION = 32
 BROOD = 48
 EPOCHS = 12
+LONGEST_EPOCH = 2_000  # Proposals by one island, with a built-in learner.
 MOST_ENUMERATED = 2**20
 # Among parents, one more feature must lower the score by this share to be worth having.
 PRICE = 0.002
@@ -34,7 +35,10 @@ class Islands(Search):
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
         islands = settings.islands or (4 if evaluations >= 200 else 1)
-        return Shape(islands, max(1, min(EPOCHS, evaluations // (islands * 12))), evaluations)
+        # Only between epochs can a search be saved or stopped, so a large budget gets more of them.
+        longest = LONGEST_EPOCH if ":" not in (settings.learner or "") else LONGEST_EPOCH // 40
+        epochs = max(1, min(EPOCHS, evaluations // (islands * 12)), evaluations // (islands * longest))
+        return Shape(islands, epochs, evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
         brief, rng = self.arena.brief, epoch.rng
