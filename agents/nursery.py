@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import socket
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..prosody.tether import Tether
 _MAIN = "skerry.hatchery"
 # An agent has one core's worth of work, and thread pools do not survive a fork.
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_GRACE_SECONDS = 0.5  # For that process to end its agents itself.
 
 
 class Order(msgspec.Struct, frozen=True):
@@ -95,5 +97,8 @@ class Nursery:
         return deaths
 
     def close(self) -> None:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self._line.shutdown(socket.SHUT_WR)
+            self._process.wait(_GRACE_SECONDS if self.alive else 0)
         self._tether.close()
         self._line.close()

@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import traceback
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -95,6 +96,14 @@ def _fork(order: Order, line: socket.socket) -> int:
         os._exit(status)
 
 
+def _end(agents: Iterable[int]) -> None:
+    """Agents are waited for first: in a container with no init process, orphans would stay as zombies."""
+    for pid in agents:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+    os.killpg(0, signal.SIGKILL)
+
+
 def main() -> NoReturn:
     line, unread = socket.socket(fileno=int(sys.argv[1])), b""
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It writes to the terminal from a background group.
@@ -103,7 +112,7 @@ def main() -> NoReturn:
     while True:
         if select.select([line], [], [], 0.1)[0]:
             if not (data := line.recv(2**16)):
-                os.killpg(0, signal.SIGKILL)
+                _end(names)
             *orders, unread = (unread + data).split(b"\n")
             for order in (msgspec.json.decode(text, type=Order) for text in orders):
                 names[_fork(order, line)] = order.name

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .selection.ledger import Ledger
 
 _FIRST_LINE_SECONDS = 5.0
+_SLOW_START_SECONDS = 10.0
 
 
 def stage(ledger: "Ledger") -> str:
@@ -42,6 +43,7 @@ class Progress:
         )
         self._time_left: TimeLeft | None = None
         self._next = 0.0
+        self._excused = False
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +62,10 @@ class Progress:
         if self._time_left is None:
             self._time_left = TimeLeft(ledger.problem.settings.time_limit)
             self._next = 0.0 if interactive else elapsed + _FIRST_LINE_SECONDS
-        left = self._time_left.update(elapsed, ledger.progress)
+        left = self._time_left.update(elapsed, ledger.progress) if ledger.under_way else None
+        if not ledger.under_way and elapsed > _SLOW_START_SECONDS and not self._excused:
+            self._excused = True
+            self.say("If this is the first run, it is compiling its kernels. Later runs start at once.")
         if elapsed < self._next or ledger.finished:
             return
         words = f"{int(ledger.progress * 100)}%, {stage(ledger)}, {duration(elapsed)} so far"

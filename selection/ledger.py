@@ -53,6 +53,11 @@ class Ledger:
         return all(account.outcome for account in self.accounts)
 
     @property
+    def under_way(self) -> bool:
+        """Whether any search has evolved. Until then, time goes mostly on starting and compiling."""
+        return any(account.checkpoint for account in self.accounts)
+
+    @property
     def progress(self) -> float:
         """From 0 to 1, roughly in proportion to the work."""
         return sum(map(self._progress, self.accounts)) / len(self.accounts)

@@ -56,10 +56,13 @@ def test_no_process_or_secret_outlives_a_run(stage, server, number):
         assert {c.laddr.ip for c in process.net_connections()} <= {"127.0.0.1"}
     for agent in run.own_agents():
         assert not any("/sklearn/" in area.path or "/pandas/" in area.path for area in agent.memory_maps())
-    assert len(run.own_agents()) == 5
-    run.own_agents()[0].suspend()  # Even one that is frozen.
+    agents = run.own_agents()
+    assert len(agents) == 5
+    agents[0].suspend()  # Even one that is frozen.
     run.send(number)
     assert run.status() == (-number if number == signal.SIGKILL else 130)
+    if number != signal.SIGKILL:
+        assert not any(psutil.pid_exists(agent.pid) for agent in agents)  # Not even as a zombie.
     eventually(lambda: all(map(is_gone, family)), 20)
     assert not list(stage.scratch.iterdir())
     assert not stage.invite.exists()

@@ -62,7 +62,7 @@ class Snapshots:
         for listing in self._view.runs():
             if listing.folder == str(folder.path) and listing.state in ("cancelled", "failed"):
                 return run | {"halted": listing.state}
-        left = self._time_left.update(folder.elapsed, ledger.progress)
+        left = self._time_left.update(folder.elapsed, ledger.progress) if ledger.under_way else None
         return run | {
             "elapsed": duration(folder.elapsed),
             "left": None if left is None or self._view.waiting else duration(left),
