@@ -184,7 +184,8 @@ def test_with_a_time_column_every_split_tests_on_strictly_later_rows(tmp_path):
 def test_bad_input_exits_with_2_and_one_line(tmp_path, capsys, content, options, words):
     path = tmp_path / "absent.csv" if content is None else saved(tmp_path, content)
     assert dispatch(["run", str(path), "--local", "--out", str(tmp_path / "run"), *options]) == 2
-    assert words in capsys.readouterr().err.splitlines()[-1]
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words in line
     assert not (tmp_path / "run").exists()
 
 

@@ -102,10 +102,11 @@ def run(args: Namespace) -> int:
         from ..protocols.journal import Origin
 
         loaded = load_table(args)
-        for note in loaded.notes:
-            driver.say(note)
         settings = settings_of(
             args, max_features=args.max_features, keep=loaded.keep, together=loaded.together
         )
+        problem = pose_table(args, loaded, settings)
+        for note in loaded.notes:
+            driver.say(note)
         origin = Origin(Path(args.data).name, without_driver_options(args.argv), loaded.notes, str(args.data))
-        return driver.start(pose_table(args, loaded, settings), origin)
+        return driver.start(problem, origin)
