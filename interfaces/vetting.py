@@ -65,7 +65,8 @@ def vet(table: Table, spared: Collection[str] = (), *, own_estimator: bool = Fal
                 owners.append(name)
     kept = np.array([column for column, name in enumerate(table.names) if name not in aside], dtype=np.int64)
     if aside and not len(kept):
-        raise InputError(f"No feature is left: every column is {' or '.join(dict.fromkeys(aside.values()))}.")
+        reasons = " or ".join(dict.fromkeys(aside.values()))
+        raise InputError(f"No feature is left: all were set aside as {reasons}. --restore brings one back.")
     return Vetted(_narrowed(table, kept), kept, aside, _cautions(table, leaks, owners))
 
 
