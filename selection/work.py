@@ -23,6 +23,10 @@ from .searches import search_class
 from .searches.base import Search
 from .searches.islands import Islands
 
+# A tree's front counts nodes, so it may lean on features that the other learners' fronts would shed. Charging
+# this share of its race score for each feature gives them the near ties.
+_TREE_FEATURE_PRICE = 0.005
+
 
 @dataclass
 class _Slot:
@@ -83,10 +87,13 @@ class Work:
         # Scored again on new folds, since learners differ in how far they flatter the folds they were searched on.
         entry = front.masks[recommend(front, search.memo)]
         again = arena.memo(arena.inner_splits("race")).score(entry[None], tally)
+        score = float(again.scores[0, SCORE])
+        if brief.learner == "c45":
+            score += abs(score) * _TREE_FEATURE_PRICE * int(entry.sum())
         return Trial(
             search=brief.search,
             learner=brief.learner,
-            score=float(again.scores[0, SCORE]),
+            score=score,
             features=arena.features(entry),
             evaluations=tally.evaluations,
         )

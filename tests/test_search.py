@@ -63,8 +63,9 @@ def test_the_race_finds_a_learner_for_an_interaction():
     assert result.learner == min(result.race, key=result.race.get) in ("knn", "c45")
 
 
-def test_the_interacting_pair_of_gametes_is_found():
-    assert answer(dataset("gametes_2way.csv"), outer=0).selected == ("P1", "P2")
+@pytest.mark.parametrize("seed", [0, 2])  # With 2, a tree that leans on noise scores as well as knn.
+def test_the_interacting_pair_of_gametes_is_found(seed):
+    assert answer(dataset("gametes_2way.csv"), outer=0, seed=seed).selected == ("P1", "P2")
 
 
 def test_regression_finds_the_terms_of_a_sum():
