@@ -2,8 +2,8 @@
 
     make peers        # Builds .venv-peers from benchmarks/peers.txt, and runs this file in it.
 
-In each outer fold, every selector works for the learner that Skerry's race picked there. It takes about an hour
-of CPU. Each data set and seed is kept in build/peers as it finishes; delete that folder to measure afresh.
+In each outer fold, every selector works for the learner that Skerry's race picked there. It takes about 40
+CPU-minutes. Each data set and seed is kept in build/peers as it finishes; delete that folder to measure afresh.
 """
 
 import argparse
