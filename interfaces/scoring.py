@@ -32,8 +32,6 @@ def score_subsets(
     if learner not in LEARNERS:
         raise InputError(f'score_subsets has no learner "{learner}". Choose from {", ".join(LEARNERS)}.')
     table = to_table(X, y)
-    if table.rows != len(y):
-        raise InputError("Some rows have no target. Drop them first, so that the splits mean what they say.")
     if table.regression and not LEARNERS[learner].regression:
         raise InputError(f"{learner} predicts classes, and the target is a number. Try linear or knn.")
     masks = _checked_masks(masks, table.features)

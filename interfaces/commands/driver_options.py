@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 MOST_WORKERS = 256
 
@@ -14,6 +15,17 @@ def within(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def add_port_option(options: Any) -> None:
+    """Takes a parser, or a group of its options."""
+    options.add_argument(
+        "--port",
+        type=within(0, 65535),
+        default=0,
+        metavar="N",
+        help="the monitor page's port, on loopback (default: a free one)",
+    )
 
 
 def add_driver_options(parser: ArgumentParser, *, out: bool = True) -> None:
@@ -39,13 +51,7 @@ def add_driver_options(parser: ArgumentParser, *, out: bool = True) -> None:
         default="auto",
         help="the private XMPP server (default: Prosody if it is installed, else the built-in stand-in)",
     )
-    group.add_argument(
-        "--port",
-        type=within(0, 65535),
-        default=0,
-        metavar="N",
-        help="the monitor page's port, on loopback (default: a free one)",
-    )
+    add_port_option(group)
     output = parser.add_argument_group("output")
     if out:
         output.add_argument(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..selection.errors import InputError
-from .driver_options import within
+from .driver_options import add_port_option
 from .platform_options import add_home, read_text, tell
 
 if TYPE_CHECKING:
@@ -36,13 +36,7 @@ def add(subparsers: Any) -> None:
         default="auto",
         help="the XMPP server to start (default: Prosody if it is installed); none if you start Prosody by hand",
     )
-    parser.add_argument(
-        "--port",
-        type=within(0, 65535),
-        default=0,
-        metavar="N",
-        help="the monitor page's port, on loopback (default: a free one)",
-    )
+    add_port_option(parser)
     yours = parser.add_argument_group("an XMPP server that you already run")
     yours.add_argument("--account", metavar="NAME@DOMAIN", help="the directory's account on it")
     yours.add_argument(
