@@ -7,7 +7,9 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..table import Table
 from .likelihoods import learn
-from .vectors import INTS, aligned, load, store
+from .vectors import INTS, aligned, load, prefetch, store
+
+_TILES_AHEAD = 2
 
 
 class NaiveBayes:
@@ -71,7 +73,8 @@ def _sum_terms(terms: Ints, masks: Masks) -> tuple[Ints, Floats]:
     """Subsets x cells, and each subset's size.
 
     `terms` is tiles x features x INTS cells. One tile fits the fastest cache, and all subsets of the batch take
-    their turn at it before the next is fetched.
+    their turn at it before the next. The features that they use lie too scattered for the processor to
+    foresee, so those of a later tile are asked for meanwhile.
     """
     subsets, features = masks.shape
     picks = np.empty((subsets, features + 1), np.int32)
@@ -82,9 +85,18 @@ def _sum_terms(terms: Ints, masks: Masks) -> tuple[Ints, Floats]:
             picks[s, count] = f * INTS
             count += masks[s, f]
         sizes[s] = count
+    wanted, used = np.empty(features + 1, np.int32), 1
+    wanted[0] = features * INTS
+    for f in range(features):
+        if masks[:, f].any():
+            wanted[used] = f * INTS
+            used += 1
     sums = np.empty((subsets, len(terms) * INTS), np.int32)
     for t in range(len(terms)):
-        tile = t * (features + 1) * INTS
+        tile, ahead = t * (features + 1) * INTS, (t + _TILES_AHEAD) * (features + 1) * INTS
+        for at in wanted[:used]:
+            prefetch(terms, ahead + at)
+            prefetch(terms, ahead + at + INTS // 2)  # A vector spans two cache lines.
         for s in range(subsets):
             total = load(terms, tile + features * INTS)
             for p in range(int(sizes[s])):

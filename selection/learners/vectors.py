@@ -73,6 +73,23 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.intp, Vector(array.dtype)), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to fetch the cache line of flat position `at`, which may be out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        address = builder.bitcast(_address(context, builder, signature, values), byte)
+        # For reading, into every level of the cache, as data.
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [byte], kind),
+            [address, word(0), word(3), word(1)],
+        )
+
+    return types.void(array, types.intp), generate
+
+
 def _repeat(context: Any, builder: Any, value: Any, vector: Vector) -> Any:
     blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
     first = builder.insert_element(blank, value, ir.IntType(32)(0))
