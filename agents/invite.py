@@ -10,6 +10,7 @@ import msgspec
 
 from ..prosody.site import DOMAIN, Site
 from ..selection.errors import InputError
+from ..selection.learners import is_estimator
 
 FORMAT = 1
 DIRECTORY = "directory"  # Its account on a server of our own, and its resource on any.
@@ -78,5 +79,5 @@ def checked_account(text: str) -> str:
 
 def join_line(path: Path, learner: str = "") -> str:
     """The command that adds an island agent."""
-    estimator = ["--learner", learner] if ":" in learner else []
+    estimator = ["--learner", learner] if is_estimator(learner) else []
     return shlex.join(["skerry", "island", "--join", str(path.resolve()), *estimator])

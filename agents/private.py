@@ -12,6 +12,7 @@ from ..prosody.site import DOMAIN, Site
 from ..prosody.tether import Tether
 from ..protocols.acl import name_of
 from ..protocols.runs import Close
+from ..selection.learners import is_estimator
 from .background import Background
 from .directory import DirectoryAgent, run_id
 from .invite import DIRECTORY, invite_to, join_line
@@ -36,7 +37,7 @@ class _Directory(DirectoryAgent):
     def add_island(self) -> str:
         assert self.folder
         learner = self.folder.problem.learner
-        return self.hatch("island", (learner,) if ":" in learner else ())
+        return self.hatch("island", (learner,) if is_estimator(learner) else ())
 
     def mourn(self, death: Death) -> str | None:
         """An agent that was killed may be replaced by whoever killed it. Nobody will replace crashed ones."""

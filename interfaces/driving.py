@@ -62,6 +62,7 @@ class Driver:
 
     def resume(self, path: Path) -> int:
         from .agents.run_folder import RunFolder, read_complete, read_started
+        from .selection.learners import is_estimator
         from .summary import show
 
         if result := read_complete(path):
@@ -69,7 +70,7 @@ class Driver:
             return DONE
         folder = self._stack.enter_context(RunFolder.reopen(path))
         learner = folder.problem.learner
-        if self._args.learner != learner and (":" in learner or self._args.learner):
+        if self._args.learner != learner and (is_estimator(learner) or self._args.learner):
             raise InputError(
                 f"This run's learner is {learner}. To go on with it, add --learner {shlex.quote(learner)}"
             )
@@ -79,7 +80,9 @@ class Driver:
         return self._see_through(folder)
 
     def _try_estimator(self, problem: "Problem") -> None:
-        if ":" not in problem.learner or self._args.join:
+        from .selection.learners import is_estimator
+
+        if not is_estimator(problem.learner) or self._args.join:
             return
         from .estimators import load_estimator
 

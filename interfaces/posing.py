@@ -16,7 +16,7 @@ from .importing import imported
 from .quoting import counted, find_name, quoted
 from .reading.cells import interpret_text
 from .selection.errors import InputError
-from .selection.learners import AUTO
+from .selection.learners import AUTO, is_estimator
 from .selection.metrics import Metric
 from .selection.problem import Problem
 from .selection.settings import Settings
@@ -78,7 +78,9 @@ def _learner(selector: "IslandSelector") -> tuple[str, Any]:
     """The learner's name and, if it is the user's own and is to be fitted here, the estimator."""
     estimator = selector.estimator
     if isinstance(estimator, str):
-        return estimator, imported(estimator, "fit") if ":" in estimator and not selector.join else None
+        return estimator, imported(estimator, "fit") if is_estimator(
+            estimator
+        ) and not selector.join else None
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise InputError(
             f"estimator must be a learner's name, or an object with a fit method, not {estimator!r}."

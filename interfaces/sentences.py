@@ -3,6 +3,7 @@
 import math
 
 from .quoting import counted
+from .selection.learners import is_estimator
 from .selection.metrics import loss_name
 from .selection.records import FAILED
 from .selection.result import Result
@@ -80,7 +81,7 @@ def search_score(result: Result) -> str:
         return ""
     point, name = result.front[result.choice], loss_name(result.metric)
     seen = f"{name} {loss(point.search_loss, result.metric)}"
-    if point.search_score != point.search_loss and ":" not in result.learner:
+    if point.search_score != point.search_loss and not is_estimator(result.learner):
         kind = "half the Brier score; " if is_percent(result.metric) else ""
         seen = f"{point.search_score:.3g} ({kind}{seen})"
     return f"Search score, optimistic: {seen}."

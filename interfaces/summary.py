@@ -15,6 +15,7 @@ from .agents.run_folder import REPORT, RESULT, result_json
 from .plain import plain
 from .protocols.journal import Origin
 from .quoting import counted
+from .selection.learners import is_estimator
 from .selection.result import Result
 
 _NAME_LINES = 7
@@ -32,7 +33,9 @@ def show(result: Result, folder: Path, origin: Origin, as_json: bool) -> None:
 
 
 def resume_command(folder: Path, learner: str) -> str:
-    return shlex.join(["skerry", "resume", str(folder), *(["--learner", learner] if ":" in learner else [])])
+    return shlex.join(
+        ["skerry", "resume", str(folder), *(["--learner", learner] if is_estimator(learner) else [])]
+    )
 
 
 def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[str, str]]:

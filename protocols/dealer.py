@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..selection.errors import InputError
+from ..selection.learners import is_estimator
 from ..selection.ledger import Ledger
 from ..selection.records import (
     Checkpoint,
@@ -290,6 +291,6 @@ class Dealer:
 
 def lacking(service: c.Register, learner: str) -> str | None:
     """Why an agent cannot work with a learner. Nothing that the wire names is ever imported."""
-    if service.role == "island" and ":" in learner and learner not in service.offers:
+    if service.role == "island" and is_estimator(learner) and learner not in service.offers:
         return f"The run's learner is {learner}. Start the agent with --learner {learner}."
     return None

@@ -7,7 +7,7 @@ import numpy as np
 from . import budget
 from .arrays import Floats, Ints, Masks, Split
 from .folds import sample
-from .learners import LEARNERS, traits
+from .learners import is_estimator, traits
 from .learners.base import Forecast, ScorerFactory
 from .problem import Problem
 from .randomness import stream
@@ -60,7 +60,7 @@ class Examiner:
 
     def _splits(self, columns: int) -> list[Split]:
         """One split, unless that would pass the memory budget: then the test rows go in interleaved parts."""
-        if self._learner not in LEARNERS:
+        if is_estimator(self._learner):
             return [(self._train, self._test)]
         table = self._problem.table
         most = min(traits(self._learner).training_rows, max(200, budget.PASSING_CELLS // columns))

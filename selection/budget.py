@@ -1,6 +1,6 @@
 """How much work and memory a search gets. It follows from the table's shape, never from the machine."""
 
-from .learners import ESTIMATOR, LEARNERS, traits
+from .learners import ESTIMATOR, is_estimator, traits
 from .metrics import Metric
 from .table import Table
 
@@ -15,7 +15,7 @@ RACE_ROWS = 2_500
 
 def search_rows(table: Table, learner: str, columns: int) -> int:
     """The most rows that a search of so many columns may use."""
-    if learner not in LEARNERS:
+    if is_estimator(learner):
         return table.rows
     return max(200, min(traits(learner).rows, CELLS // (columns * max(len(table.classes), 1))))
 

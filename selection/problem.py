@@ -14,7 +14,7 @@ from .arrays import Ints, Split
 from .errors import InputError
 from .filters import FILTERS
 from .folds import folds
-from .learners import AUTO, LEARNERS, traits
+from .learners import AUTO, LEARNERS, is_estimator, traits
 from .metrics import Metric, default_metric, metric_for
 from .randomness import stream
 from .searches import SEARCHES, search_class
@@ -113,7 +113,7 @@ def pose(
     for name in filters:
         _check_name("filter", name, FILTERS)
     learner = settings.learner or search.learner
-    if ":" not in learner:
+    if not is_estimator(learner):
         _check_name("learner", learner, [AUTO, *LEARNERS], " Name your own as module:factory.")
     if table.regression and not traits(learner).regression:
         raise InputError(

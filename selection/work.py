@@ -12,7 +12,7 @@ from .arena import Arena, Tally
 from .assessment import Examiner
 from .choice import recommend
 from .errors import InputError
-from .learners import LEARNERS, scorer_factory
+from .learners import is_estimator, scorer_factory
 from .learners.base import ScorerFactory
 from .leg import Turn
 from .problem import Problem
@@ -61,7 +61,7 @@ class Work:
             self._slots.pop(search, None)
 
     def _factory(self, learner: str) -> ScorerFactory:
-        if learner in LEARNERS:
+        if not is_estimator(learner):
             return scorer_factory(learner)
         if self._estimator is None:
             raise InputError(f"This worker was not started with the estimator {learner}.")

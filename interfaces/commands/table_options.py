@@ -72,6 +72,7 @@ def read_options(args: Namespace) -> "ReadOptions":
 def load_table(args: Namespace) -> "Loaded":
     """Heeds `keep`, `together`, `metric` and `learner` too, where a command has them."""
     from ..loading import Roles, load
+    from ..selection.learners import is_estimator
 
     given = vars(args)
     roles = Roles(
@@ -84,7 +85,7 @@ def load_table(args: Namespace) -> "Loaded":
         keep=given.get("keep") or (),
         together=[b.split(",") if isinstance(b, str) else b for b in given.get("together") or ()],
     )
-    return load(Path(args.data), read_options(args), roles, ":" in (given.get("learner") or ""))
+    return load(Path(args.data), read_options(args), roles, is_estimator(given.get("learner")))
 
 
 def pose_table(args: Namespace, loaded: "Loaded", settings: "Settings") -> "Problem":
@@ -109,11 +110,12 @@ def pose_table(args: Namespace, loaded: "Loaded", settings: "Settings") -> "Prob
 def _regression(args: Namespace) -> bool | None:
     """What the options say of the task, outright or through the learner or the metric."""
     from ..frames import task_of_metric
+    from ..selection.learners import is_estimator
 
     if args.task:
         return args.task == "regression"
     learner, task = getattr(args, "learner", None) or "", None
-    if ":" in learner:
+    if is_estimator(learner):
         from ..estimators import task_of_estimator
         from ..importing import imported
 

@@ -34,6 +34,11 @@ ESTIMATOR = Traits("", evaluations=240, rows=10**9, folds=3, regression=True)
 AUTO = "auto"
 
 
+def is_estimator(learner: str | None) -> bool:
+    """Whether the name is that of a user's estimator: module:factory."""
+    return ":" in (learner or "")
+
+
 def traits(learner: str) -> Traits:
     return LEARNERS.get(learner, ESTIMATOR)
 

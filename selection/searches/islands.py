@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Masks
 from ..choice import recommend
+from ..learners import is_estimator
 from ..scored import SCORE, Scored
 from ..settings import Settings
 from .base import Epoch, Evolved, Search, Shape
@@ -36,7 +37,7 @@ class Islands(Search):
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
         islands = settings.islands or (4 if evaluations >= 200 else 1)
         # Only between epochs can a search be saved or stopped, so a large budget gets more of them.
-        longest = LONGEST_EPOCH if ":" not in (settings.learner or "") else LONGEST_EPOCH // 40
+        longest = LONGEST_EPOCH // 40 if is_estimator(settings.learner) else LONGEST_EPOCH
         epochs = max(1, min(EPOCHS, evaluations // (islands * 12)), evaluations // (islands * longest))
         return Shape(islands, epochs, evaluations)
 
