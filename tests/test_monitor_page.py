@@ -160,6 +160,24 @@ def test_the_sniffer_filters_and_says_when_it_samples(browser):
         expect(words).to_have_count(3)
 
 
+def test_a_migrant_crosses_the_ring_step_by_step_and_is_then_gone(browser):
+    view = PropView()
+    view.listings += [island_agent(1), island_agent(2)]
+    with served(view) as url, visit(browser, url) as page:
+        expect(page.locator("#ring .member")).to_have_count(2)
+        page.evaluate(
+            """() => {
+            window.places = [];
+            const note = () => places.push(document.querySelector(".migrant")?.transform.baseVal[0].matrix.e);
+            new MutationObserver(note).observe(document.querySelector("#ring"), { childList: true, subtree: true });
+            }"""
+        )
+        view.sniffer.add(*(agent.address for agent in view.listings[1:]), "inform", "migrant", "deal-1")
+        page.wait_for_function("() => places.length && places.at(-1) === undefined")
+        left, middle, right, _ = page.evaluate("places")
+        assert left < middle < right
+
+
 def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
     with RunFolder.create(folder.problem, Origin(), tmp_path) as unfinished:
         view = PropView(unfinished, standing=True)

@@ -5,8 +5,9 @@
 const { lively } = JSON.parse(byId("facts").textContent);
 const REST_FACTOR = lively ? 8 : 100;
 const LONGEST_REST_MS = 6000;
-// Figures that only drift are not worth a new frame at every snapshot.
-const FIGURES_REST_MS = lively ? 0 : 1900;
+// A frame costs about as much however little has changed. So migrants move only at every so many snapshots, and
+// figures that drift share some of those frames.
+const [FLIGHTS_EVERY, FIGURES_EVERY] = lively ? [1, 1] : [2, 4];
 
 const token = new URLSearchParams(location.search).get("token");
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ...query })}`;
@@ -20,7 +21,7 @@ const busy = (agent) => ["idle", "working"].includes(agent.state); // Agents fli
 let state = null;
 let stream = null;
 let refusal = "";
-let figuresDue = 0;
+let snapshots = 0;
 
 // Calls `draw`, now if `urgent` and otherwise when it has rested, and only while `node` is in view.
 function sparing(node, draw) {
@@ -191,8 +192,8 @@ function show(snapshot, first) {
   showStatus();
   showRuns(state);
   const news = castChanged(state.agents.map((agent) => [agent.address, agent.error, busy(agent) || agent.state]));
-  if (turned || news || performance.now() >= figuresDue) {
-    figuresDue = performance.now() + FIGURES_REST_MS;
+  snapshots += 1;
+  if (turned || news || snapshots % FIGURES_EVERY === 0) {
     showRun(state);
     ring.draw(state.agents);
     showAgents(state, labels);
@@ -201,7 +202,8 @@ function show(snapshot, first) {
     drawCharts(turned || byId("plots").hidden);
     drawSniffer(turned);
   }
-  ring.fly(first ? [] : fresh);
+  if (!first) ring.launch(fresh);
+  if (snapshots % FLIGHTS_EVERY === 0) ring.fly();
   if (!state.last) return;
   stream.close();
   for (const control of document.querySelectorAll("td button, #add, #search")) control.disabled = true;

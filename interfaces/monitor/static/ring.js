@@ -1,7 +1,7 @@
 // The ring as a picture: island agents round the circle, the directory and the filter agents inside it.
 
 const RING_RADIUS = 150;
-const FLIGHT_STEPS = 3; // One to a snapshot. A smooth flight would take too much of the agents' processor.
+const FLIGHT_STEPS = 3; // A smooth flight would take too much of the agents' processor.
 const MOST_DOTS = 12;
 
 const resource = (address) => address.slice(address.indexOf("/") + 1);
@@ -38,14 +38,18 @@ class Ring {
     );
   }
 
-  // Moves each flight on a step, and starts one between each pair of agents that a migrant has just passed.
-  fly(messages) {
-    for (const [route, flight] of this.#flights) {
-      if (++flight.step > FLIGHT_STEPS) this.#flights.delete(route);
-    }
+  // Starts a flight between each pair of agents that a migrant has just passed.
+  launch(messages) {
     for (const { kind, sender, receiver } of messages) {
       const route = `${sender} ${receiver}`;
-      if (kind === "migrant" && !this.#flights.has(route)) this.#flights.set(route, { sender, receiver, step: 1 });
+      if (kind === "migrant" && !this.#flights.has(route)) this.#flights.set(route, { sender, receiver, step: 0 });
+    }
+  }
+
+  // Moves each flight on a step.
+  fly() {
+    for (const [route, flight] of this.#flights) {
+      if (++flight.step > FLIGHT_STEPS) this.#flights.delete(route);
     }
     this.#sky.replaceChildren(...[...this.#flights.values()].flatMap((flight) => this.#comet(flight)));
   }
