@@ -1,12 +1,14 @@
-"""The driver without agents: worker threads in this process. Kernels release the GIL, so they use every core."""
+"""The driver without agents: worker threads in this process. Kernels release the GIL, so they can use every core."""
 
 import os
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from .crowding import Crowding
+from .selection.learners import is_estimator
 from .selection.learners.base import ScorerFactory
 from .selection.ledger import Ledger
 from .selection.leg import Leg, Turn, in_flight
@@ -82,13 +84,14 @@ class _Crew:
         self._stretches: dict[int, _Stretch] = {}
         self._strides: dict[int, int] = {}  # Epochs in each search's next leg.
         self._hands: Counter[int] = Counter()  # Workers on each search.
+        self._evolving: Counter[str] = Counter()  # Workers on each learner's epochs.
+        self._crowding: defaultdict[str, Crowding] = defaultdict(Crowding)
         self._plan()
 
     def labour(self) -> None:
         try:
             while job := self._take():
-                made = self._work.advance(job) if isinstance(job, Turn) else self._work.perform(job)
-                self._hand_in(_search_of(job), made)
+                self._hand_in(job, self._advance(job) if isinstance(job, Turn) else self._work.perform(job))
         except BaseException as error:
             self.stop(error)
 
@@ -98,6 +101,18 @@ class _Crew:
                 self.error = error
             self.over.set()
             self.changed.notify_all()
+
+    def _advance(self, turn: Turn) -> Island:
+        learner, began, cpu = turn.brief.learner, time.monotonic(), time.thread_time()
+        island = self._work.advance(turn)
+        now, cpu = time.monotonic(), time.thread_time() - cpu
+        if not is_estimator(learner):  # Its threads only wait for processes.
+            with self.changed:
+                self._crowding[learner].measure(now - began, cpu, self._hands.total(), now)
+        return island
+
+    def _single_file(self, learner: str) -> bool:
+        return self._crowding[learner].single_file(time.monotonic())
 
     def _take(self) -> _Job | None:
         with self.changed:
@@ -115,11 +130,15 @@ class _Crew:
             if task := next((task for task in self._waiting if task.search == search), None):
                 self._waiting.remove(task)
                 return task
-            if turn := self._stretches[search].leg.next_turn():
+            leg = self._stretches[search].leg
+            learner = leg.brief.learner
+            if not (self._evolving[learner] and self._single_file(learner)) and (turn := leg.next_turn()):
+                self._evolving[learner] += 1
                 return turn
         return None
 
-    def _hand_in(self, search: int, made: Island | Finding) -> None:
+    def _hand_in(self, job: _Job, made: Island | Finding) -> None:
+        search = _search_of(job)
         with self.changed:
             if self.over.is_set():
                 return
@@ -128,6 +147,10 @@ class _Crew:
             if finding:
                 self._record(finding)
                 self._plan()
+            if isinstance(job, Turn):
+                self._evolving[job.brief.learner] -= 1
+                if not finding and self._single_file(job.brief.learner):
+                    return  # This worker takes the next turn too.
             self.changed.notify_all()
 
     def _after_turn(self, search: int, island: Island) -> Checkpoint | None:

@@ -1,7 +1,10 @@
+import itertools
 import threading
+import time
 
 import pytest
 
+from skerry.crowding import Crowding
 from skerry.local import run_locally
 from skerry.selection.learners import scorer_factory
 from skerry.selection.ledger import Ledger
@@ -9,6 +12,7 @@ from skerry.selection.problem import pose
 from skerry.selection.result import result_of
 from skerry.selection.serial import solve
 from skerry.selection.settings import Settings
+from skerry.selection.work import Work
 from support import planted
 
 
@@ -41,6 +45,42 @@ def test_any_number_of_workers_gives_the_serial_answer(workers, outer):
     ledger = Ledger(problem)
     run_locally(ledger, workers=workers)
     assert answer(ledger) == answer(solve(problem))
+
+
+def test_crowded_threads_take_epochs_one_at_a_time(monkeypatch):
+    evolving, company, advance = [], [], Work.advance
+
+    def watched(work, turn):
+        evolving.append(turn)
+        time.sleep(0.002)  # Any thread that may join in now does.
+        company.append(len(evolving))
+        evolving.remove(turn)
+        return advance(work, turn)
+
+    problem = pose(planted(features=30), Settings(learner="nb", evaluations=900, outer=3))
+    ledger, expected = Ledger(problem), answer(solve(problem))
+    monkeypatch.setattr(Work, "advance", watched)
+    monkeypatch.setattr(Crowding, "single_file", lambda *_: True)
+    run_locally(ledger, workers=4)
+    assert set(company) == {1}
+    assert answer(ledger) == expected
+
+
+@pytest.mark.parametrize("spell", [1, 7])
+def test_going_in_and_out_of_single_file_leaves_the_answer_unchanged(spell, monkeypatch):
+    verdicts = itertools.cycle([True] * spell + [False] * spell)
+    monkeypatch.setattr(Crowding, "single_file", lambda *_: next(verdicts))
+    problem = pose(planted(features=30, shift=0.7), Settings(evaluations=900, outer=3))
+    ledger = Ledger(problem)
+    run_locally(ledger, workers=4)
+    assert answer(ledger) == answer(solve(problem))
+
+
+def test_threads_that_wait_for_a_users_estimator_are_not_taken_for_crowded(monkeypatch):
+    verdicts, single_file = [], Crowding.single_file
+    monkeypatch.setattr(Crowding, "single_file", lambda *given: verdicts.append(single_file(*given)))
+    run_locally(Ledger(own_problem(outer=3)), estimator=Hooked(lambda: time.sleep(0.005)), workers=4)
+    assert set(verdicts) == {False}
 
 
 def test_the_islands_of_a_single_search_work_at_the_same_time():
