@@ -78,23 +78,23 @@ def _sum_terms(terms: Ints, masks: Masks) -> tuple[Ints, Floats]:
     """
     subsets, features = masks.shape
     picks = np.empty((subsets, features + 1), np.int32)
-    sizes = np.empty(subsets)
+    sizes, used = np.empty(subsets), np.zeros(features, np.bool_)
     for s in range(subsets):
         count = 0
         for f in range(features):
             picks[s, count] = f * INTS
             count += masks[s, f]
         sizes[s] = count
-    wanted, used = np.empty(features + 1, np.int32), 1
-    wanted[0] = features * INTS
-    for f in range(features):
-        if masks[:, f].any():
-            wanted[used] = f * INTS
-            used += 1
+        for f in range(features):
+            used[f] |= masks[s, f]
+    wanted, count = np.empty(features + 1, np.int32), 0
+    for f in range(features + 1):
+        wanted[count] = f * INTS
+        count += f == features or used[f]
     sums = np.empty((subsets, len(terms) * INTS), np.int32)
     for t in range(len(terms)):
         tile, ahead = t * (features + 1) * INTS, (t + _TILES_AHEAD) * (features + 1) * INTS
-        for at in wanted[:used]:
+        for at in wanted[:count]:
             prefetch(terms, ahead + at)
             prefetch(terms, ahead + at + INTS // 2)  # A vector spans two cache lines.
         for s in range(subsets):
