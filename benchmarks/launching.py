@@ -1,9 +1,12 @@
-"""Starts `skerry` as a user would, on a generated table."""
+"""Starts `skerry` as a user would, and generates a table for it."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +44,24 @@ def skerry(folder: Path, *arguments: object, **environment: str) -> Iterator[sub
         yield process
     finally:
         ctrl_c(process)
+
+
+def timed_run(folder: Path, *arguments: object) -> tuple[float, list[object]]:
+    """Wall seconds of a whole `skerry run`, start-up included, and its answer."""
+    out, began = Path(tempfile.mkdtemp(dir=folder)), time.perf_counter()
+    with skerry(folder, "run", *arguments, "--out", out) as process:
+        if process.wait():
+            raise SystemExit((folder / "log.txt").read_text())
+    seconds, result = time.perf_counter() - began, json.loads((out / "result.json").read_text())
+    return seconds, [result[key] for key in ("selected", "front", "estimate")]
+
+
+def monitor_address(folder: Path, process: subprocess.Popen[bytes]) -> str:
+    while not (found := re.search(r"Monitor: (\S+)", log := (folder / "log.txt").read_text())):
+        if process.poll() is not None:
+            raise SystemExit(log)
+        time.sleep(0.02)
+    return found[1]
 
 
 def ctrl_c(process: subprocess.Popen[bytes]) -> float:

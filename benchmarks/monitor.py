@@ -1,83 +1,27 @@
-"""What an open monitor page costs a run, how soon it shows a change, and whether memory stays flat.
+"""How soon the monitor page shows a change, and whether memory stays flat while it is open.
 
-    python benchmarks/monitor.py [time | ring | memory] [--quick]
-
-Headless Chromium runs on the agents' own cores and draws without a GPU, which is the worst case.
+python benchmarks/monitor.py [ring | memory | standing] [--quick]
 """
 
 import argparse
-import re
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
-from launching import skerry, write_table
+from browsing import HEIGHT, WIDTH
+from launching import monitor_address, skerry, timed_run, write_table
 from playwright.sync_api import Browser, Page, sync_playwright
 
 
-def address(folder: Path, process: subprocess.Popen[bytes]) -> str:
-    while not (found := re.search(r"Monitor: (\S+)", log := (folder / "log.txt").read_text())):
-        if process.poll() is not None:
-            raise SystemExit(log)
-        time.sleep(0.02)
-    return found[1]
-
-
-def browser_seconds() -> float:
-    total = 0.0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:2]) if "chrom" in process.name() else 0
-    return total
-
-
 def blank_page(browser: Browser) -> Page:
-    """Tall enough to show the whole monitor, as what is out of sight is not drawn."""
-    page = browser.new_page(viewport={"width": 1280, "height": 1900})
+    page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
     page.wait_for_timeout(3000)
     return page
-
-
-def timed_run(browser: Browser, folder: Path, outer: int, watched: bool) -> tuple[float, ...]:
-    """Wall seconds from the printing of the address to the end, then CPU seconds within them: the browser's
-    until its first charts, the browser's after that, and the directory's."""
-    page = blank_page(browser)
-    options = ["--learner", "nb", "--evaluations", 100_000, "--outer", outer]
-    with skerry(folder, "run", "table.csv", *options) as process:
-        url, directory = address(folder, process), psutil.Process(process.pid)
-        began, blank, first = time.perf_counter(), browser_seconds(), sum(directory.cpu_times()[:2])
-        if watched:
-            page.goto(url)
-            page.wait_for_selector("#diversity .trace", state="attached", timeout=120_000)
-        loaded, last = browser_seconds(), first
-        while process.poll() is None:
-            last = sum(directory.cpu_times()[:2])
-            page.wait_for_timeout(250)
-        costs = time.perf_counter() - began, loaded - blank, browser_seconds() - loaded, last - first
-    if process.returncode:
-        raise SystemExit((folder / "log.txt").read_text())
-    page.close()
-    return costs
-
-
-def slowdown(browser: Browser, folder: Path, quick: bool) -> None:
-    timed_run(browser, folder, 0, watched=False)  # Compiles.
-    order = [False, True] if quick else [False, True, True, False]
-    runs = [(watched, timed_run(browser, folder, 10 if quick else 50, watched)) for watched in order]
-    print("page      wall s  CPU s: loading  watching  directory")
-    for watched, costs in runs:
-        print("{:8}{:8.1f}{:16.2f}{:10.2f}{:11.2f}".format("open" if watched else "closed", *costs))
-    closed, opened = (np.mean([c for w, c in runs if w == watched], axis=0) for watched in (False, True))
-    cores = len(psutil.Process().cpu_affinity())
-    share = (opened - closed)[2:].sum() / (opened[0] * cores)
-    print(f"With the page open, its loading included, a run takes {opened[0] / closed[0]:.3f} times as long.")
-    print(f"Once loaded, the page and its server take {share:.1%} of {cores} cores.")
 
 
 def ring(browser: Browser, folder: Path, quick: bool) -> None:
@@ -87,7 +31,7 @@ def ring(browser: Browser, folder: Path, quick: bool) -> None:
     with skerry(
         folder, "run", "table.csv", "--learner", "nb", "--evaluations", 10**7, "--agents", 1
     ) as process:
-        page.goto(address(folder, process))
+        page.goto(monitor_address(folder, process))
         members.first.wait_for()
         for _ in range(2 if quick else 10):
             page.wait_for_timeout(1130)
@@ -113,38 +57,72 @@ def seconds_until(condition: Callable[[], bool]) -> float:
 
 
 def memory(browser: Browser, folder: Path, quick: bool) -> None:
+    run, minute = ("run", "table.csv", "--learner", "nb"), 8 if quick else 60
     print("Long searches with short epochs, so that messages never stop:")
-    watch_memory(browser, folder, quick, "--search", "steady-state", "--evaluations", 10**8)
+    with skerry(folder, *run, "--search", "steady-state", "--evaluations", 10**8) as process:
+        watch_memory(browser, folder, [process], 6, lambda: time.sleep(minute))
+    print("A thousand short searches, so that the charts never stop:")
+    with skerry(folder, *run, "--evaluations", 100_000, "--outer", 1000) as process:
+        watch_memory(browser, folder, [process], 6, lambda: time.sleep(minute))
+
+
+def standing(browser: Browser, folder: Path, quick: bool) -> None:
+    def submit_for_a_while() -> None:
+        until = time.perf_counter() + (8 if quick else 180)
+        while time.perf_counter() < until:
+            timed_run(guests, folder / "table.csv", "--learner", "nb", "--join", invite)
+
     print(
-        "A thousand short searches, so that the charts never stop. The directory keeps what each one found:"
+        "A standing platform that is given one run after another. It holds a run's findings for ten minutes:"
     )
-    watch_memory(browser, folder, quick, "--evaluations", 60_000, "--outer", 1000)
+    home, invite, guests = folder / "home", folder / "invite.json", Path(tempfile.mkdtemp(dir=folder))
+    with skerry(folder, "serve", "--home", home) as server:
+        monitor_address(folder, server)
+        with skerry(guests, "invite", "--home", home, "--out", invite) as inviting:
+            inviting.wait()
+        with skerry(home, "island", "--join", invite, "--count", 2) as islands:
+            watch_memory(browser, folder, [server, islands], 7, submit_for_a_while)
 
 
-def watch_memory(browser: Browser, folder: Path, quick: bool, *options: object) -> None:
-    page, seconds = blank_page(browser), 8 if quick else 60
+def watch_memory(
+    browser: Browser,
+    folder: Path,
+    started: list[subprocess.Popen[bytes]],
+    steps: int,
+    step: Callable[[], None],
+) -> None:
+    """The first process is the directory. The others, and all their children, count as agents."""
+    page, began = blank_page(browser), time.perf_counter()
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable")
+    page.goto(monitor_address(folder, started[0]))
+    directory, *others = roots = [psutil.Process(process.pid) for process in started]
     print("  at s  directory MB  agents MB  page heap MB  page nodes")
-    with skerry(folder, "run", "table.csv", "--learner", "nb", *options) as process:
-        page.goto(address(folder, process))
-        directory = psutil.Process(process.pid)
-        for step in range(1, 7):
-            page.wait_for_timeout(seconds * 1000)
-            if process.poll() is not None:
-                raise SystemExit("The run ended before the measurement did.")
-            tools.send("HeapProfiler.collectGarbage")
-            metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
-            agents = sum(child.memory_full_info().uss for child in directory.children(recursive=True))
-            sizes = (size / 1e6 for size in (directory.memory_info().rss, agents, metrics["JSHeapUsedSize"]))
-            figures = "{:6}{:14.1f}{:11.1f}{:14.1f}{:12.0f}".format(step * seconds, *sizes, metrics["Nodes"])
-            print(figures, page.inner_text("#stage"), page.inner_text("#sampling"), sep="  ", flush=True)
+    for _ in range(steps):
+        step()
+        if any(process.poll() is not None for process in started):
+            raise SystemExit("Skerry ended before the measurement did.")
+        tools.send("HeapProfiler.collectGarbage")
+        metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+        family = [*others, *(child for root in roots for child in root.children(recursive=True))]
+        agents = sum(map(allocated, family))
+        sizes = (size / 1e6 for size in (allocated(directory), agents, metrics["JSHeapUsedSize"]))
+        figures = (time.perf_counter() - began, *sizes, metrics["Nodes"])
+        told = page.inner_text("#stage")[:60], page.inner_text("#sampling")
+        print("{:6.0f}{:14.1f}{:11.1f}{:14.1f}{:12.0f}".format(*figures), *told, sep="  ", flush=True)
     page.close()
+
+
+def allocated(process: psutil.Process) -> int:
+    """Its share of anonymous memory. Libraries' pages are left out: they count as private, or not, as unrelated
+    processes come and go."""
+    lines = Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()
+    return 1024 * next(int(line.split()[1]) for line in lines if line.startswith("Pss_Anon:"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {"time": slowdown, "ring": ring, "memory": memory}
+    parts = {"ring": ring, "memory": memory, "standing": standing}
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()

@@ -1,7 +1,6 @@
-"""What agents cost and gain. Needs Prosody.
+"""What agents cost. Needs Prosody.
 
-    python benchmarks/platform_costs.py speed      # one agent, two, and --local on two threads; wants two quiet cores
-    python benchmarks/platform_costs.py waits      # a default run, joining in mid-run, and Ctrl-C; wants them too
+    python benchmarks/platform_costs.py waits      # a default run, joining in mid-run, and Ctrl-C, on quiet cores
     python benchmarks/platform_costs.py ring       # 16 agents, and the CPU time of the directory and of Prosody
 
 Add --quick to see that it works.
@@ -9,17 +8,15 @@ Add --quick to see that it works.
 
 import argparse
 import asyncio
-import json
 import signal
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
 from common import path_of, print_table, table_of
+from launching import skerry, timed_run
 
 from skerry.agents.client import Client
 from skerry.agents.invite import Invite
@@ -35,47 +32,13 @@ from skerry.selection.result import result_of
 from skerry.selection.serial import solve
 from skerry.selection.settings import Settings
 
-SKERRY = [sys.executable, "-m", "skerry"]
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-
-
-def command(scratch, data, *options):
-    out = Path(tempfile.mkdtemp(dir=scratch))
-    return out, [*SKERRY, "run", path_of(data), "--learner", "nb", "--out", out, *map(str, options)]
-
-
-def timed(scratch, data, *options):
-    """Wall seconds of a whole command, start-up included, and its answer."""
-    out, arguments = command(scratch, data, *options)
-    began = time.monotonic()
-    subprocess.run(arguments, check=True, **QUIET)
-    seconds, result = time.monotonic() - began, json.loads((out / "result.json").read_text())
-    return seconds, [result[key] for key in ("selected", "front", "estimate")]
-
-
-def speed(scratch, quick):
-    """The budget is scaled so that two threads take about a minute."""
-    local = ("--local", "--threads", 2)
-    timed(scratch, "arrhythmia", *local, "--evaluations", 100)  # Compiles.
-    short, long = (timed(scratch, "arrhythmia", *local, "--evaluations", n)[0] for n in (2_000, 30_000))
-    budget = 5_000 if quick else round(2_000 + 28_000 * (60 - short) / (long - short), -3)
-    ways = {"--agents 1": ("--agents", 1), "--agents 2": ("--agents", 2), "--local --threads 2": local}
-    runs = [timed(scratch, "arrhythmia", *way, "--evaluations", int(budget)) for way in ways.values()]
-    assert all(answer == runs[0][1] for _, answer in runs)
-    one, two, threads = (seconds for seconds, _ in runs)
-    print(f"arrhythmia, nb, --evaluations {budget:.0f}; all three gave the same answer")
-    print_table(["", "Seconds"], [(way, f"{run[0]:.1f}") for way, run in zip(ways, runs, strict=True)])
-    print(
-        f"Two agents are {one / two:.2f}x as fast as one, and take {two / threads:.2f}x the time of two threads."
-    )
-
 
 def waits(scratch, quick):
-    repeats = 1 if quick else 5
-    timed(scratch, "sonar")  # Compiles.
+    repeats, sonar = 1 if quick else 5, (path_of("sonar"), "--learner", "nb")
+    timed_run(scratch, *sonar)  # Compiles.
     rows = {
         f"A default nb run on sonar, {' '.join(way)}": [
-            timed(scratch, "sonar", *way)[0] for _ in range(repeats)
+            timed_run(scratch, *sonar, *way)[0] for _ in range(repeats)
         ]
         for way in (["--server", "prosody"], ["--server", "builtin"], ["--local"])
     }
@@ -96,14 +59,15 @@ def join_and_interrupt(scratch):
             ):
                 await asyncio.sleep(0.05)
 
-    out, arguments = command(scratch, "arrhythmia", "--agents", 1, "--evaluations", 300_000)
-    with subprocess.Popen(arguments, **QUIET) as run:
+    out, joiner = Path(tempfile.mkdtemp(dir=scratch)), Path(tempfile.mkdtemp(dir=scratch))
+    options = ["--learner", "nb", "--agents", 1, "--evaluations", 300_000, "--out", out]
+    with skerry(scratch, "run", path_of("arrhythmia"), *options) as run:
         while not (out / INVITE).exists():
             assert run.poll() is None
             time.sleep(0.1)
         asyncio.run(until_working(1))
         began = time.monotonic()
-        with subprocess.Popen([*SKERRY, "island", "--join", out / INVITE], **QUIET):
+        with skerry(joiner, "island", "--join", out / INVITE):
             asyncio.run(until_working(2))
             joined = time.monotonic()
             run.send_signal(signal.SIGINT)
@@ -171,8 +135,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["speed", "waits", "ring"])
+    parser.add_argument("what", choices=["waits", "ring"])
     parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        {"speed": speed, "waits": waits, "ring": ring}[args.what](Path(name), args.quick)
+        {"waits": waits, "ring": ring}[args.what](Path(name), args.quick)
