@@ -10,6 +10,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import psutil
+from playwright.sync_api import sync_playwright
 
 # Tall enough to show the whole monitor, as what is out of sight is not drawn.
 WIDTH, HEIGHT = 1280, 2040
@@ -37,6 +38,18 @@ class PlainBrowser:
 
     def open_tab(self, url):
         return json.loads(self._ask("PUT", f"/json/new?{quote(url, safe='')}"))["id"]
+
+    def show_tab(self, tab):
+        self._ask("GET", f"/json/activate/{tab}")
+
+    def check_drawn(self, url, status):
+        """A monitor that drew nothing would be cheap. This attaches a debugger, so it comes after the timing."""
+        with sync_playwright() as playwright:
+            (context,) = playwright.chromium.connect_over_cdp(self.endpoint).contexts
+            (page,) = (page for page in context.pages if page.url == url)
+            assert page.inner_text("#status") == status
+            for part in ("#ring .member", "#front .point", "#diversity .trace", "#sequence .message"):
+                assert page.locator(part).count(), part
 
     def close_tab(self, tab):
         self._ask("GET", f"/json/close/{tab}")

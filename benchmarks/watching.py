@@ -1,13 +1,13 @@
-"""What an open monitor page costs a run. It wants two quiet cores, and takes two minutes a round.
+"""How much an open monitor page slows a run. It wants two quiet cores, and takes a quarter of an hour.
 
-    python benchmarks/watching.py [--rounds N] [--outer K]
+    python benchmarks/watching.py [--pairs N]
 
-This is the worst case. The page is opened as the run starts, and all of it is in view, in a Chromium that has no
-GPU and shares the agents' cores.
+Two whole runs can differ by more than the page costs, as a machine's speed drifts. So this shows and hides the page's
+tab every few seconds of one long run, and compares how fast searches end. A hidden tab disconnects.
+All of the page is in view, in a Chromium that has no GPU and shares the agents' cores. `opening.py` adds the loading.
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -19,70 +19,86 @@ from browsing import PlainBrowser
 from common import print_table
 from launching import monitor_address, skerry, timed_run, write_table
 from pairs import in_turn, ratio
-from playwright.sync_api import sync_playwright
 
-RUN = ("table.csv", "--learner", "nb", "--evaluations", 100_000)
-LOADING_SECONDS = 5
+from skerry.agents.run_folder import JOURNAL
+from skerry.protocols.journal import Found, decode
+from skerry.selection.records import Outcome
+
+RUN = ("table.csv", "--learner", "nb", "--evaluations", 150_000)
+SPELL_SECONDS = 6  # The longest that the charts rest, so each spell pays for drawing them.
 
 
-def watched_run(browser, folder, outer, way):
-    """Wall seconds from the printing of the address to the end. Then CPU seconds within them: the browser's while
-    the page loads, the browser's after that, and the directory's."""
-    with skerry(folder, "run", *RUN, "--outer", outer) as process:
-        url, directory = monitor_address(folder, process), psutil.Process(process.pid)
-        began, blank, first = time.perf_counter(), browser.cpu_seconds(), sum(directory.cpu_times()[:2])
-        tab = browser.open_tab(url) if way == "open" else None
-        time.sleep(LOADING_SECONDS)
-        loaded, last = browser.cpu_seconds(), first
-        while process.poll() is None:
-            last = sum(directory.cpu_times()[:2])
+class Timeline:
+    """When a run's searches ended, told from the growth of its journal."""
+
+    def __init__(self, journal):
+        self._journal, self._times, self._sizes = journal, [], []
+
+    def wait(self, seconds):
+        until = time.perf_counter() + seconds
+        while (now := time.perf_counter()) < until:
+            self._times.append(now)
+            self._sizes.append(self._journal.stat().st_size)
             time.sleep(0.05)
-        costs = time.perf_counter() - began, loaded - blank, browser.cpu_seconds() - loaded, last - first
-    if process.returncode:
-        raise SystemExit((folder / "log.txt").read_text())
-    if tab:
-        check_drawn(browser, url)
-        browser.close_tab(tab)
-    print(f"{way}: {costs[0]:.1f} s", file=sys.stderr)
-    time.sleep(2)
-    return costs
+
+    def searches_ended(self, times):
+        """By each of the times, with a share of the next."""
+        lines = self._journal.read_bytes()[: self._sizes[-1]].splitlines(keepends=True)
+        sizes = [
+            size
+            for event, size in zip(decode(lines), np.cumsum([len(line) for line in lines]), strict=False)
+            if isinstance(event, Found) and isinstance(event.finding, Outcome)
+        ]
+        ends = np.take(self._times, np.searchsorted(self._sizes, sizes))
+        return np.interp(times, ends, np.arange(len(ends)), left=np.nan, right=np.nan)
 
 
-def check_drawn(browser, url):
-    """A page that drew nothing would be cheap."""
-    with sync_playwright() as playwright:
-        (context,) = playwright.chromium.connect_over_cdp(browser.endpoint).contexts
-        (page,) = (page for page in context.pages if page.url == url)
-        assert page.inner_text("#status") == "finished"
-        for part in ("#ring .member", "#front .point", "#diversity .trace", "#sequence .message"):
-            assert page.locator(part).count(), part
+def spells(browser, folder, pairs):
+    """For each spell: searches a second, and the cores that the browser and the directory kept busy."""
+    with skerry(folder, "run", *RUN, "--outer", 1000, "--out", "watched") as process:
+        url, directory = monitor_address(folder, process), psutil.Process(process.pid)
+        # Not about:blank, where a caret blinks in the address bar.
+        tabs = {"hidden": browser.open_tab("data:text/plain,other"), "shown": browser.open_tab(url)}
+        timeline = Timeline(folder / "watched" / JOURNAL)
+
+        def clocks():
+            return time.perf_counter(), browser.cpu_seconds(), sum(directory.cpu_times()[:2])
+
+        def spell(way):
+            before = clocks()
+            browser.show_tab(tabs[way])
+            timeline.wait(SPELL_SECONDS)
+            return before, clocks()
+
+        timeline.wait(20)
+        measured = in_turn(tabs, pairs, spell)
+        browser.show_tab(tabs["shown"])
+        timeline.wait(10)
+        browser.check_drawn(url, "running")
+    for way, readings in measured.items():
+        times, *cpu = np.transpose(readings, (2, 1, 0))
+        spent = [after - before for before, after in (timeline.searches_ended(times), *cpu)]
+        measured[way] = np.array(spent) / (times[1] - times[0])
+    return measured
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--rounds", type=int, default=8)
-    parser.add_argument(
-        "--outer", type=int, default=110, help="outer folds, each about half a second of the run"
-    )
-    args = parser.parse_args()
+    parser.add_argument("--pairs", type=int, default=60)
+    pairs = parser.parse_args().pairs
     with tempfile.TemporaryDirectory() as name, closing(PlainBrowser(Path(name) / "profile")) as browser:
-        folder = Path(name)
-        write_table(folder, 2000, 200)
-        timed_run(folder, *RUN, "--outer", 2)  # Compiles.
-        runs = in_turn(
-            ["closed", "open"], args.rounds, lambda way: watched_run(browser, folder, args.outer, way)
-        )
+        write_table(Path(name), 2000, 200)
+        timed_run(Path(name), *RUN, "--outer", 2)  # Compiles.
+        rates = spells(browser, Path(name), pairs)
     print_table(
-        ["Page", "Wall s", f"Browser's CPU s, first {LOADING_SECONDS} s", "Later", "Directory's CPU s"],
-        ([way, *(f"{mean:.2f}" for mean in np.mean(costs, axis=0))] for way, costs in runs.items()),
+        ["Page", "Searches a second", "Browser's cores", "Directory's cores"],
+        ([way, *(f"{mean:.3f}" for mean in rows.mean(axis=1))] for way, rows in rates.items()),
     )
-    closed, opened = (np.array(costs) for costs in runs.values())
-    cores = len(psutil.Process().cpu_affinity())
-    share = (opened - closed)[:, 1:].sum() / (closed[:, 0].sum() * cores)
-    print(f"With the page open, a run takes {ratio(opened[:, 0], closed[:, 0], 3)} times as long.")
-    print(f"The page and its server take {share:.1%} of {cores} cores.")
+    print(
+        f"With the page shown, a run takes {ratio(rates['hidden'][0], rates['shown'][0], 3)} times as long."
+    )
 
 
 if __name__ == "__main__":
