@@ -31,6 +31,7 @@ function sparing(node, draw) {
     if (!state || !visible || (began < due && !urgent)) return;
     due = Infinity;
     await draw();
+    node.getBoundingClientRect(); // Lays it out now, so that the layout is timed too.
     due = performance.now() + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - began));
   }
   new IntersectionObserver((entries) => {
