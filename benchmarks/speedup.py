@@ -17,8 +17,7 @@ from pairs import in_turn, ratio
 
 RUNS = {
     "nb": ("arrhythmia", "--learner", "nb"),
-    "auto": ("vehicle",),
-    "c45": ("sonar", "--learner", "c45"),
+    "auto": ("sonar",),
     "one-search": ("arrhythmia", "--learner", "nb", "--outer", 0),
 }
 ONE, TWO, THREADS = ("--agents", 1), ("--agents", 2), ("--local", "--threads", 2)
@@ -34,8 +33,9 @@ def compare(scratch, name, rounds, seconds):
 
     run(ONE, 100)  # Compiles.
     start_up, budget = run(ONE, 100)[0], 2_000
-    while abs((took := run(ONE, budget)[0]) - seconds) > 0.12 * seconds:
-        budget = round(budget * min(8, (seconds - start_up) / max(took - start_up, 0.1)))
+    while (took := run(ONE, budget)[0]) < 0.4 * seconds:
+        budget *= 3
+    budget = round(budget * (seconds - start_up) / (took - start_up))
     runs = in_turn([ONE, TWO, THREADS], rounds, lambda way: run(way, budget))
     assert all(answer == runs[ONE][0][1] for way in runs.values() for _, answer in way)
     one, two, threads = ([took for took, _ in way] for way in runs.values())

@@ -1,9 +1,9 @@
-"""How much an open monitor page slows a run. It wants two quiet cores, and takes a quarter of an hour.
+"""How much an open monitor page slows a run. It wants two quiet cores, and takes five minutes a run.
 
-    python benchmarks/watching.py [--pairs N]
+    python benchmarks/watching.py [--runs N]
 
 Two whole runs can differ by more than the page costs, as a machine's speed drifts. So this shows and hides the page's
-tab every few seconds of one long run, and compares how fast searches end. A hidden tab disconnects.
+tab every few seconds of a run, and compares how fast searches end. A hidden tab disconnects.
 All of the page is in view, in a Chromium that has no GPU and shares the agents' cores. `opening.py` adds the loading.
 """
 
@@ -24,8 +24,15 @@ from skerry.agents.run_folder import JOURNAL
 from skerry.protocols.journal import Found, decode
 from skerry.selection.records import Outcome
 
-RUN = ("table.csv", "--learner", "nb", "--evaluations", 150_000)
+RUN = (
+    "table.csv",
+    "--learner",
+    "nb",
+    "--evaluations",
+    60_000,
+)  # Short searches, so that many end in each spell.
 SPELL_SECONDS = 6  # The longest that the charts rest, so each spell pays for drawing them.
+PAIRS = 20
 
 
 class Timeline:
@@ -53,13 +60,13 @@ class Timeline:
         return np.interp(times, ends, np.arange(len(ends)), left=np.nan, right=np.nan)
 
 
-def spells(browser, folder, pairs):
+def spells(browser, folder, out):
     """For each spell: searches a second, and the cores that the browser and the directory kept busy."""
-    with skerry(folder, "run", *RUN, "--outer", 1000, "--out", "watched") as process:
+    with skerry(folder, "run", *RUN, "--outer", 1000, "--out", out) as process:
         url, directory = monitor_address(folder, process), psutil.Process(process.pid)
         # Not about:blank, where a caret blinks in the address bar.
         tabs = {"hidden": browser.open_tab("data:text/plain,other"), "shown": browser.open_tab(url)}
-        timeline = Timeline(folder / "watched" / JOURNAL)
+        timeline = Timeline(folder / out / JOURNAL)
 
         def clocks():
             return time.perf_counter(), browser.cpu_seconds(), sum(directory.cpu_times()[:2])
@@ -71,10 +78,12 @@ def spells(browser, folder, pairs):
             return before, clocks()
 
         timeline.wait(20)
-        measured = in_turn(tabs, pairs, spell)
+        measured = in_turn(tabs, PAIRS, spell)
         browser.show_tab(tabs["shown"])
         timeline.wait(10)
         browser.check_drawn(url, "running")
+        for tab in tabs.values():
+            browser.close_tab(tab)
     for way, readings in measured.items():
         times, *cpu = np.transpose(readings, (2, 1, 0))
         spent = [after - before for before, after in (timeline.searches_ended(times), *cpu)]
@@ -86,12 +95,13 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--pairs", type=int, default=60)
-    pairs = parser.parse_args().pairs
+    parser.add_argument("--runs", type=int, default=5)
+    count = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as name, closing(PlainBrowser(Path(name) / "profile")) as browser:
         write_table(Path(name), 2000, 200)
         timed_run(Path(name), *RUN, "--outer", 2)  # Compiles.
-        rates = spells(browser, Path(name), pairs)
+        runs = [spells(browser, Path(name), f"run-{number}") for number in range(count)]
+    rates = {way: np.hstack([run[way] for run in runs]) for way in runs[0]}
     print_table(
         ["Page", "Searches a second", "Browser's cores", "Directory's cores"],
         ([way, *(f"{mean:.3f}" for mean in rows.mean(axis=1))] for way, rows in rates.items()),
