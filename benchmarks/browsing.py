@@ -10,6 +10,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 import psutil
+from launching import cpu_used
 from playwright.sync_api import sync_playwright
 
 # Tall enough to show the whole monitor, as what is out of sight is not drawn.
@@ -59,7 +60,7 @@ class PlainBrowser:
         root, total = psutil.Process(self._process.pid), 0.0
         for process in [root, *root.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:2])
+                total += cpu_used(process)
         return total
 
     def close(self):

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 
 def write_table(folder: Path, rows: int, features: int) -> Path:
@@ -62,6 +63,12 @@ def monitor_address(folder: Path, process: subprocess.Popen[bytes]) -> str:
             raise SystemExit(log)
         time.sleep(0.02)
     return found[1]
+
+
+def cpu_used(process: psutil.Process) -> float:
+    """Seconds so far, without its children's."""
+    times = process.cpu_times()
+    return times.user + times.system
 
 
 def ctrl_c(process: subprocess.Popen[bytes]) -> float:

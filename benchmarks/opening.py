@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 from browsing import PlainBrowser
 from common import print_table
-from launching import monitor_address, skerry, timed_run, write_table
+from launching import cpu_used, monitor_address, skerry, timed_run, write_table
 from pairs import in_turn, ratio
 
 RUN = ("table.csv", "--learner", "nb", "--evaluations", 100_000)
@@ -29,12 +29,12 @@ def watched_run(browser, folder, outer, way):
     the page loads, the browser's after that, and the directory's."""
     with skerry(folder, "run", *RUN, "--outer", outer) as process:
         url, directory = monitor_address(folder, process), psutil.Process(process.pid)
-        began, blank, first = time.perf_counter(), browser.cpu_seconds(), sum(directory.cpu_times()[:2])
+        began, blank, first = time.perf_counter(), browser.cpu_seconds(), cpu_used(directory)
         tab = browser.open_tab(url) if way == "open" else None
         time.sleep(LOADING_SECONDS)
         loaded, last = browser.cpu_seconds(), first
         while process.poll() is None:
-            last = sum(directory.cpu_times()[:2])
+            last = cpu_used(directory)
             time.sleep(0.05)
         costs = time.perf_counter() - began, loaded - blank, browser.cpu_seconds() - loaded, last - first
     if process.returncode:

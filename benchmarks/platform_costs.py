@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 from common import path_of, print_table, table_of
-from launching import skerry, timed_run
+from launching import cpu_used, skerry, timed_run
 
 from skerry.agents.client import Client
 from skerry.agents.invite import Invite
@@ -92,7 +92,7 @@ def ring(scratch, quick):
 
         def clocks():
             epochs = sum(a.checkpoint.epoch * agents for a in folder.ledger.accounts if a.checkpoint)
-            return time.process_time(), sum(prosody.cpu_times()[:2]), time.monotonic(), epochs, legs(folder)
+            return time.process_time(), cpu_used(prosody), time.monotonic(), epochs, legs(folder)
 
         before = clocks()
         platform.wait()

@@ -13,6 +13,7 @@ import time
 import numpy as np
 import psutil
 from common import cpu_seconds, path_of, print_table, table_of
+from launching import cpu_used
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn_genetic import GAFeatureSelectionCV
@@ -49,7 +50,7 @@ def command_seconds():
         while run.poll() is None:
             with contextlib.suppress(psutil.Error):
                 for process in [run, *run.children(recursive=True)]:
-                    seconds[process.pid] = sum(process.cpu_times()[:2])
+                    seconds[process.pid] = cpu_used(process)
             time.sleep(0.02)
     if run.returncode:
         raise SystemExit("skerry run failed")

@@ -17,20 +17,15 @@ import numpy as np
 import psutil
 from browsing import PlainBrowser
 from common import print_table
-from launching import monitor_address, skerry, timed_run, write_table
+from launching import cpu_used, monitor_address, skerry, timed_run, write_table
 from pairs import in_turn, ratio
 
 from skerry.agents.run_folder import JOURNAL
 from skerry.protocols.journal import Found, decode
 from skerry.selection.records import Outcome
 
-RUN = (
-    "table.csv",
-    "--learner",
-    "nb",
-    "--evaluations",
-    60_000,
-)  # Short searches, so that many end in each spell.
+# Short searches, so that many end in each spell.
+RUN = ("table.csv", "--learner", "nb", "--evaluations", 60_000)
 SPELL_SECONDS = 6  # The longest that the charts rest, so each spell pays for drawing them.
 PAIRS = 20
 
@@ -69,7 +64,7 @@ def spells(browser, folder, out):
         timeline = Timeline(folder / out / JOURNAL)
 
         def clocks():
-            return time.perf_counter(), browser.cpu_seconds(), sum(directory.cpu_times()[:2])
+            return time.perf_counter(), browser.cpu_seconds(), cpu_used(directory)
 
         def spell(way):
             before = clocks()
