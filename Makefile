@@ -8,7 +8,7 @@ demo: $(VENV)/installed
 	$(BIN)/skerry demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3
 
 # mypy cannot follow the mapping of folders to packages, so it reads a tree of links laid out like the wheel.
 lint: $(VENV)/installed-dev
@@ -16,7 +16,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	mkdir -p build/typed/skerry
 	find build/typed/skerry -maxdepth 1 -type l -delete
-	ln -s "$(CURDIR)"/interfaces/* $(foreach part,selection protocols behaviours agents prosody,"$(CURDIR)/$(part)") build/typed/skerry
+	ln -s "$(CURDIR)"/package/* $(foreach part,selection protocols behaviours agents prosody interfaces,"$(CURDIR)/$(part)") build/typed/skerry
 	MYPYPATH=build/typed $(BIN)/mypy -p skerry
 
 $(BIN)/pip:
@@ -31,10 +31,10 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	touch $@ $(VENV)/installed
 
 # The selectors that Skerry is compared with live apart, so that their pins never touch ours.
-.venv-peers/installed: benchmarks/peers.txt pyproject.toml
+.venv-peers/installed: benchmarks/quality/peers.txt pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet --requirement benchmarks/peers.txt --editable '.[benchmarks]'
+	.venv-peers/bin/pip install --quiet --requirement benchmarks/quality/peers.txt --editable '.[benchmarks]'
 	touch $@
 
 peers: .venv-peers/installed
-	.venv-peers/bin/python benchmarks/peers.py
+	.venv-peers/bin/python -m benchmarks.quality.peers

@@ -10,11 +10,11 @@ from typing import Any
 
 from ..behaviours.stack import Agent, Message
 from ..behaviours.talking import Converse, KeepTime, Post, StayConnected
-from ..protocols import acl
-from ..protocols.acl import Acl
 from ..protocols.core import Core, End, Say
-from ..protocols.frames import Frame, Inbox, Outbox
-from ..protocols.limits import MOST_MESSAGE
+from ..protocols.wire import acl
+from ..protocols.wire.acl import Acl
+from ..protocols.wire.limits import MOST_MESSAGE
+from ..protocols.wire.stanzas import Inbox, Outbox, Stanza
 from ..selection.errors import InputError
 from .invite import Invite
 from .link import Link
@@ -113,7 +113,7 @@ class Peer(Agent):
             self.core.too_long(message, f"{reason} Try fewer --islands, more --outer folds, or --local.")
         elif self.is_alive() and self.link.up.is_set():
             self.sniff(self.address, message.peer, message, len(body))
-            self.outbox.put(Frame(message.peer, metadata, body))
+            self.outbox.put(Stanza(message.peer, metadata, body))
             self.posted.set()
 
     def act(self) -> None:

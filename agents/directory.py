@@ -5,17 +5,17 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.metadata import version
 
 from ..behaviours.base import Periodic
-from ..protocols.acl import Acl
-from ..protocols.desk import Desk, Greet
-from ..protocols.runs import Run
-from ..protocols.sniffer import Sniffer
-from ..protocols.transfer import blob_of
+from ..protocols.directory.decisions import DirectoryCore, Greet
+from ..protocols.directory.runs import Run
+from ..protocols.directory.sniffer import Sniffer
+from ..protocols.wire.acl import Acl
+from ..protocols.wire.transfer import blob_of
 from .base import Peer
 from .invite import Invite
-from .nursery import Death, Nursery
+from .launch.fork_server import Exit, ForkServer
+from .procedure import build
 from .run_folder import RunFolder
 
 # Someone meant these. Any other end of an agent is a crash.
@@ -36,27 +36,27 @@ class Supervise(Periodic):
         agent = self.agent
         agent.core.behaviours = agent.doings()
         try:
-            deaths = agent.nursery.deaths() if agent.nursery else []
+            exits = agent.fork_server.exits() if agent.fork_server else []
         except RuntimeError as error:
             agent.end(error)
             return
-        for death in deaths:
-            agent.mourn(death)
+        for ended in exits:
+            agent.note_exit(ended)
         agent.act()
 
 
 class DirectoryAgent(Peer):
-    core: Desk
+    core: DirectoryCore
     standing = True
 
     def __init__(
         self, invite: Invite, invited: Callable[[str], bool], say: Callable[[str], None], pace: float = 0.0
     ):
         # Deals are numbered from the clock, so that a restarted directory repeats none.
-        desk = Desk(invite.directory, version("skerry"), invited, time.time_ns() // 1000, self.standing, pace)
-        super().__init__(invite, invite.directory, desk, self._note)
+        core = DirectoryCore(invite.directory, build(), invited, time.time_ns() // 1000, self.standing, pace)
+        super().__init__(invite, invite.directory, core, self._note)
         self.sniffer = Sniffer()
-        self.nursery: Nursery | None = None
+        self.fork_server: ForkServer | None = None
         self.join_line = ""
         self.tell = say  # `say` also writes to the journal.
         self._folder: RunFolder | None = None
@@ -64,8 +64,8 @@ class DirectoryAgent(Peer):
     @property
     def folder(self) -> RunFolder | None:
         """That of the run which is going on, or else of the last."""
-        if self.core.dealer and isinstance(self.core.dealer.book, RunFolder):
-            self._folder = self.core.dealer.book
+        if self.core.scheduler and isinstance(self.core.scheduler.store, RunFolder):
+            self._folder = self.core.scheduler.store
         return self._folder
 
     async def setup(self) -> None:
@@ -88,13 +88,13 @@ class DirectoryAgent(Peer):
         self.core.dismiss(reason)
         self.act()
 
-    def mourn(self, death: Death) -> str | None:
+    def note_exit(self, ended: Exit) -> str | None:
         """Returns how it crashed, if it did."""
-        self.core.expected.discard(death.name)
-        if death.status in _MEANT:
+        self.core.expected.discard(ended.name)
+        if ended.status in _MEANT:
             return None
-        how = f"status {death.status}" if death.status > 0 else signal.Signals(-death.status).name
-        self.say(crash := f"{death.name} crashed, with {how}.")
+        how = f"status {ended.status}" if ended.status > 0 else signal.Signals(-ended.status).name
+        self.say(crash := f"{ended.name} crashed, with {how}.")
         return crash
 
     def carry_out(self, instruction: object) -> None:
@@ -108,6 +108,6 @@ class DirectoryAgent(Peer):
 
     def _note(self, text: str) -> None:
         self.tell(text)
-        if self.core.dealer and self.folder:
+        if self.core.scheduler and self.folder:
             with suppress(OSError):  # The next finding will meet the same error, and end the run with it.
                 self.folder.note(text)

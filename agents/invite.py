@@ -10,7 +10,6 @@ import msgspec
 
 from ..prosody.site import DOMAIN, Site
 from ..selection.errors import InputError
-from ..selection.learners import is_estimator
 
 FORMAT = 1
 DIRECTORY = "directory"  # Its account on a server of our own, and its resource on any.
@@ -77,7 +76,11 @@ def checked_account(text: str) -> str:
     return text.lower()
 
 
-def join_line(path: Path, learner: str = "") -> str:
+def join_line(path: Path, imports: tuple[str, ...] = ()) -> str:
     """The command that adds an island agent."""
-    estimator = ["--learner", learner] if is_estimator(learner) else []
-    return shlex.join(["skerry", "island", "--join", str(path.resolve()), *estimator])
+    return shlex.join(["skerry", "island", "--join", str(path.resolve()), *learner_options(imports)])
+
+
+def learner_options(imports: tuple[str, ...]) -> list[str]:
+    """What lets a command import a user's estimator."""
+    return [word for name in imports for word in ("--learner", name)]

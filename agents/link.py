@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 from slixmpp.exceptions import IqTimeout
 
 from ..behaviours.stack import SPADE_X_METADATA
-from ..protocols.frames import Frame
+from ..protocols.wire.stanzas import Stanza
 from ..selection.errors import InputError
 from .invite import Invite
 
@@ -57,7 +57,7 @@ class Link:
         self.down.clear()
         self.up.set()
 
-    def write(self, frame: Frame) -> None:
+    def write(self, stanza: Stanza) -> None:
         """The stanza that SPADE would make, at a small part of the cost.
 
         It is a headline, because a server hands a chat message for an agent that has gone to another agent of
@@ -65,10 +65,10 @@ class Link:
         """
         fields = "".join(
             f"<field var='{name}'><value>{escape(value)}</value></field>"
-            for name, value in frame.metadata.items()
+            for name, value in stanza.metadata.items()
         )
         self._send(
-            f"<message to={quoteattr(frame.peer)} type='headline'><body>{escape(frame.body)}</body>"
+            f"<message to={quoteattr(stanza.peer)} type='headline'><body>{escape(stanza.body)}</body>"
             f"<x xmlns='jabber:x:data' type='form'><title>{SPADE_X_METADATA}</title>{fields}</x></message>"
         )
 

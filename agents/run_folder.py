@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import hashlib
 import itertools
 import os
 import re
@@ -18,13 +19,16 @@ import msgspec
 
 from ..protocols import journal
 from ..protocols.journal import Ended, Event, Found, Noted, Origin, Started
-from ..selection import parcel
+from ..selection.analysis.base import finished
+from ..selection.analysis.result import Result, result_of
+from ..selection.analysis.substitutes import substitutes
 from ..selection.errors import InputError
-from ..selection.ledger import Ledger
 from ..selection.problem import Problem
-from ..selection.records import Finding
-from ..selection.result import Result, result_of
-from ..selection.stand_ins import stand_ins
+from ..selection.records import Checkpoint, Finding
+from ..selection.run import packing
+from ..selection.run.ledger import Ledger
+from .procedure import procedure
+from .whole_file import write_whole
 
 RUNS = Path("skerry-runs")
 JOURNAL, PROBLEM, RESULT, REPORT = "journal.jsonl", "problem.bin", "result.json", "report.html"
@@ -41,6 +45,7 @@ class RunFolder:
         self.path = path
         self.ledger = ledger
         self.started = started
+        self.restart: str | None = None  # A line for the user, if `reopen` had to start the search again.
         self._held = held
         self._born = time.monotonic() - age
         self._journal = (path / JOURNAL).open("ab", buffering=0)
@@ -48,7 +53,8 @@ class RunFolder:
     @classmethod
     def create(cls, problem: Problem, origin: Origin, out: Path | None = None, under: Path = RUNS) -> Self:
         """Start a run in `out`, which must be new or empty, or else in a new folder in `under`."""
-        packed, started = parcel.pack(problem), opening(problem, origin)
+        packed = packing.pack(problem)
+        started = opening(problem, origin, packed)
         path = _claim(out) if out else _claim_new(under, origin.name)
         with ExitStack() as undo:
             undo.callback((path / JOURNAL).unlink)
@@ -68,22 +74,33 @@ class RunFolder:
 
     @classmethod
     def reopen(cls, path: Path) -> Self:
-        """Take up an unfinished run, with all that its journal holds in the ledger."""
-        started = read_started(path)
+        """Take up an unfinished run, with all that its journal holds in the ledger.
+
+        The journal of another procedure is kept under another name, and the search starts again.
+        """
+        started, restart = read_started(path), None
         if not (path / PROBLEM).exists():
             raise InputError(f"The run in {path} cannot go on: it is complete, or {PROBLEM} was removed.")
-        if started.version != version("skerry"):
-            raise InputError(
-                f"The run in {path} was started by Skerry {started.version}. Resume it with that."
-            )
         with ExitStack() as undo:
             held = undo.enter_context((path / PROBLEM).open("r+b"))
             _lock(held, path)
-            ledger = Ledger(parcel.unpack(held.read()))
+            packed = held.read()
+            ledger = Ledger(own_problem(path, packed))
+            if started.procedure != procedure():
+                restart = (
+                    f"This run was started by another build of Skerry ({started.version}), whose answer may differ. "
+                    f"The search starts again, and the old journal is kept as {_set_aside(path).name}."
+                )
+                started = opening(ledger.problem, started.origin, packed)
+                with _writing(path):
+                    write_whole(
+                        path / JOURNAL, journal.encode(started) + journal.encode(Noted(at=0.0, text=restart))
+                    )
             age = journal.replay(read_events(path), ledger)
             with (path / JOURNAL).open("r+b") as file:
                 file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
             folder = cls(path, held, ledger, started, age)
+            folder.restart = restart
             undo.pop_all()
         return folder
 
@@ -97,15 +114,17 @@ class RunFolder:
         return round(time.monotonic() - self._born, 3)
 
     def packed(self) -> bytes:
-        """The problem as a parcel. Opening its file again in this process would drop the lock."""
+        """The packed problem. Opening its file again in this process would drop the lock."""
         self._held.seek(0)
         return self._held.read()
 
     def record(self, finding: Finding) -> bool:
         """`Ledger.record`, and a line in the journal if the finding was news."""
+        whole = self.ledger.accounts[0]
+        first = isinstance(finding, Checkpoint) and not finding.search and not whole.checkpoint
         news = self.ledger.record(finding)
         if news:
-            self._append(Found(at=self.elapsed, finding=finding))
+            self._append(Found(at=self.elapsed, finding=finding, brief=whole.brief if first else None))
         return news
 
     def note(self, text: str) -> None:
@@ -150,7 +169,7 @@ class RunFolder:
                 raise
 
 
-def opening(problem: Problem, origin: Origin) -> Started:
+def opening(problem: Problem, origin: Origin, packed: bytes = b"") -> Started:
     return Started(
         at=0.0,
         format=journal.FORMAT,
@@ -158,17 +177,14 @@ def opening(problem: Problem, origin: Origin) -> Started:
         time=datetime.now().astimezone().isoformat(timespec="seconds"),
         origin=origin,
         names=problem.table.names,
+        procedure=procedure(),
+        problem=hashlib.sha256(packed).hexdigest(),
     )
 
 
 def ending(ledger: Ledger, age: float) -> Ended:
-    outcomes = [account.outcome for account in ledger.accounts if account.outcome] if ledger.finished else []
-    subsets = [outcome.front[outcome.choice].features for outcome in outcomes]
-    brief = ledger.accounts[0].brief
-    searched = [feature for gene in brief.genes for feature in gene] if brief else []
-    return Ended(
-        at=age, result=result_of(ledger), stand_ins=stand_ins(ledger.problem.table, subsets, searched)
-    )
+    run = finished(ledger)
+    return Ended(at=age, result=result_of(ledger), stand_ins=substitutes(run) if run else ())
 
 
 def result_json(result: Result) -> bytes:
@@ -198,17 +214,30 @@ def read_complete(path: Path) -> Result | None:
     return results[-1] if results and results[-1].status == "complete" else None
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def own_problem(path: Path, packed: bytes) -> Problem:
+    """What a folder's packed problem holds, unless it is that of another run."""
+    started, problem = read_started(path), packing.unpack(packed)
+    if started.problem:
+        fits = started.problem == hashlib.sha256(packed).hexdigest()
+    else:  # All that a journal of 0.1.0 knows of its problem.
+        results = [event.result for event in read_events(path) if isinstance(event, Ended)]
+        fits = started.names == problem.table.names and all(
+            (result.data.sha256, result.settings) == (problem.sha256, problem.settings) for result in results
+        )
+    if not fits:
+        raise InputError(
+            f"{path / PROBLEM} belongs to another run. Put this run's own back, or start a new run."
+        )
+    return problem
+
+
+def _set_aside(path: Path) -> Path:
+    """A copy of the journal, so that the folder has one whenever the process dies."""
+    names = (path / f"journal-{number}.jsonl" for number in itertools.count(1))
+    kept = next(name for name in names if not name.exists())
+    with _writing(path):
+        write_whole(kept, (path / JOURNAL).read_bytes())
+    return kept
 
 
 def _claim(path: Path) -> Path:

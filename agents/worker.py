@@ -1,4 +1,4 @@
-"""The island agent and the filter agent. Each has a process of its own."""
+"""What island agents and filter agents share. Each has a process of its own."""
 
 import asyncio
 import signal
@@ -6,23 +6,23 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from ..behaviours.working import CarryMigrant, Evolve, Rank, Register, RenewLease
-from ..protocols import contents as c
-from ..protocols.acl import Acl, opening
-from ..protocols.host import Enrol, Host
+from ..behaviours.working import Register, RenewLease
+from ..protocols.wire import contents as c
+from ..protocols.wire.acl import opening
+from ..protocols.worker import Enrol, WorkerCore
 from ..selection.errors import InputError
-from . import compiling
 from .base import Peer
-from .bench import Bench
 from .invite import Invite
+from .launch import compile_lock
+from .step_runner import StepRunner
 
 
 class Worker(Peer):
-    core: Host
+    core: WorkerCore
 
-    def __init__(self, invite: Invite, core: Host, bench: Bench, say: Callable[[str], None]):
+    def __init__(self, invite: Invite, core: WorkerCore, runner: StepRunner, say: Callable[[str], None]):
         super().__init__(invite, core.address, core, say)
-        self.bench = bench
+        self.runner = runner
         self.thread = ThreadPoolExecutor(1)
         self.stirred = asyncio.Event()  # There may be a new step to take.
 
@@ -39,7 +39,7 @@ class Worker(Peer):
             error = await self.ended
             self.post(opening(self.core.directory, "deregister", c.Deregister(c.line(str(error or "")))))
         self.thread.shutdown(wait=False)
-        self.bench.close()
+        self.runner.close()
         if error:
             raise error
 
@@ -48,15 +48,12 @@ class Worker(Peer):
         self.stirred.set()
 
     def carry_out(self, instruction: object) -> None:
-        match instruction:
-            case Enrol(request):
-                self.add_behaviour(Register(request))
-            case Acl(content=c.Migration()):
-                self.add_behaviour(CarryMigrant(instruction))
-            case _:
-                super().carry_out(instruction)
+        if isinstance(instruction, Enrol):
+            self.add_behaviour(Register(instruction.request))
+        else:
+            super().carry_out(instruction)
 
-    def confess(self, error: Exception) -> None:
+    def print_failure(self, error: Exception) -> None:
         """A task failed. The directory is told in a line; where it happened is printed here."""
         if not isinstance(error, InputError) and not self.ended.done():
             traceback.print_exception(error)
@@ -66,34 +63,23 @@ class Worker(Peer):
         self.end()
 
 
-class IslandAgent(Worker):
-    async def setup(self) -> None:
-        await super().setup()
-        self.add_behaviour(Evolve())
-
-
-class FilterAgent(Worker):
-    async def setup(self) -> None:
-        await super().setup()
-        self.add_behaviour(Rank())
-
-
 def work(
+    kind: type[Worker],
     invite: Invite,
     name: str,
     service: c.Register,
-    bench: Bench,
+    runner: StepRunner,
     say: Callable[[str], None],
     born_with: str = "",
 ) -> None:
     """Be an agent, in this process's main thread. The process should then exit without waiting for threads."""
 
     async def main() -> bool:
-        core = Host(f"{invite.account}/{name}", invite.directory, service, born_with)
-        agent = (IslandAgent if service.role == "island" else FilterAgent)(invite, core, bench, say)
+        core = WorkerCore(f"{invite.account}/{name}", invite.directory, service, born_with)
+        agent = kind(invite, core, runner, say)
         await agent.live()
         return agent.interrupted
 
-    compiling.take_turns()
+    compile_lock.take_turns()
     if asyncio.run(main()):
         raise KeyboardInterrupt

@@ -4,9 +4,9 @@ import asyncio
 import time
 from contextlib import suppress
 
-from ..protocols import acl
-from ..protocols.contents import NotUnderstood, line
-from ..protocols.frames import Frame
+from ..protocols.wire import acl
+from ..protocols.wire.contents import NotUnderstood, line
+from ..protocols.wire.stanzas import Stanza
 from .base import Cyclic, Periodic
 from .stack import Message
 
@@ -29,8 +29,8 @@ class Post(Cyclic):
         agent = self.agent
         await agent.link.up.wait()
         agent.posted.clear()
-        while frame := agent.outbox.take():
-            agent.link.write(frame)
+        while stanza := agent.outbox.take():
+            agent.link.write(stanza)
         if not agent.outbox.full:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_SECONDS):
@@ -49,12 +49,12 @@ class Converse(Cyclic):
     async def run(self) -> None:
         agent, received = self.agent, await self.queue.get()
         metadata = {field: value for field in acl.FIELDS if (value := received.get_metadata(field))}
-        frame, now = Frame(str(received.sender), metadata, received.body or ""), time.monotonic()
+        stanza, now = Stanza(str(received.sender), metadata, received.body or ""), time.monotonic()
         try:
-            if agent.core.admits(frame.peer, now) and (body := agent.inbox.add(frame)) is not None:
-                agent.hear(acl.decode(frame.peer, frame.metadata, body), len(body), now)
+            if agent.core.admits(stanza.peer, now) and (body := agent.inbox.add(stanza)) is not None:
+                agent.hear(acl.decode(stanza.peer, stanza.metadata, body), len(body), now)
         except acl.Malformed as fault:
-            if answer := acl.objection(frame.peer, frame.metadata, NotUnderstood(line(str(fault)))):
+            if answer := acl.objection(stanza.peer, stanza.metadata, NotUnderstood(line(str(fault)))):
                 agent.post(answer)
         agent.act()
 

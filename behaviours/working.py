@@ -3,8 +3,8 @@
 import asyncio
 import time
 
-from ..protocols.acl import Acl
-from ..protocols.limits import PATIENCE
+from ..protocols.wire.acl import Acl
+from ..protocols.wire.limits import PATIENCE
 from .base import Cyclic, OneShot, Periodic
 
 
@@ -19,10 +19,10 @@ class Evolve(Cyclic):
         began = time.monotonic()
         try:
             # In a thread, or the directory takes a busy agent for a dead one.
-            made = await agent.loop.run_in_executor(agent.thread, agent.bench.do, step)
+            made = await agent.loop.run_in_executor(agent.thread, agent.runner.do, step)
         except Exception as error:
             agent.core.fail(step, error)
-            agent.confess(error)
+            agent.print_failure(error)
         else:
             if step.pace:
                 await asyncio.sleep(began + step.pace - time.monotonic())

@@ -4,11 +4,11 @@ import time
 from pathlib import Path
 
 from skerry import read_table
-from skerry.frames import to_table
-from skerry.selection.problem import pose
-from skerry.selection.result import result_of
-from skerry.selection.serial import solve
-from skerry.selection.settings import Settings
+from skerry.interfaces.tables.dataframes import to_table
+from skerry.selection.analysis.result import result_of
+from skerry.selection.data.settings import Settings
+from skerry.selection.run.definition import define_problem
+from skerry.selection.run.serial import solve
 
 DATASETS = Path(__file__).resolve().parents[2] / "shared" / "datasets"
 EIGHT = ["sonar", "audiology", "arrhythmia", "dermatology", "vehicle", "promoters", "ionosphere", "crx"]
@@ -24,7 +24,7 @@ def table_of(name):
 
 def answer(table, **settings):
     """The result of a whole run on one core."""
-    return result_of(solve(pose(table, Settings(**settings))))
+    return result_of(solve(define_problem(table, Settings(**settings))))
 
 
 def cpu_seconds(work):

@@ -5,8 +5,8 @@ import pkgutil
 import sys
 from typing import Any
 
-from .quoting import cause_of
-from .selection.errors import InputError
+from ..selection.errors import InputError
+from .text import cause_of
 
 
 def imported(name: str, method: str) -> Any:

@@ -8,11 +8,11 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from .plain import plain
-from .time_left import TimeLeft, duration
+from .text import duration, printable
+from .time_left import TimeLeft
 
 if TYPE_CHECKING:
-    from .selection.ledger import Ledger
+    from ..selection.run.ledger import Ledger
 
 _FIRST_LINE_SECONDS = 5.0
 _SLOW_START_SECONDS = 10.0
@@ -55,7 +55,7 @@ class Progress:
         self._live.stop()
 
     def say(self, line: str) -> None:
-        self._console.print(plain(line), soft_wrap=True)
+        self._console.print(printable(line), soft_wrap=True)
 
     def show(self, ledger: "Ledger", elapsed: float) -> None:
         interactive = self._console.is_interactive

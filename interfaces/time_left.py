@@ -26,10 +26,3 @@ class TimeLeft:
         # Progress comes in steps, so count down between them, but never past what a stall implies.
         steady = (1 - last) * (moved - since) / (last - then) - (elapsed - moved)
         return max(steady, 0.8 * (1 - last) * (elapsed - since) / (last - then))
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    minutes = round(seconds / 60)
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60} min"

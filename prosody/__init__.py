@@ -1,1 +1,1 @@
-"""Getting an XMPP server: Prosody's config and launcher, accounts, certificates and the built-in stand-in."""
+"""Getting an XMPP server: Prosody's config and launcher, accounts, certificates and the built-in server."""

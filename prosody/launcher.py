@@ -1,4 +1,4 @@
-"""Keeps an XMPP server running: Prosody if it is installed, else the stand-in."""
+"""Keeps an XMPP server running: Prosody if it is installed, else the built-in server."""
 
 import asyncio
 import ipaddress
@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 from pathlib import Path
 
+from .builtin_server import BuiltinServer
 from .site import Site
-from .stand_in import StandIn
 from .tether import Tether
 
 CONFIG = Path(__file__).with_name("prosody.cfg.lua")
@@ -56,7 +56,7 @@ def running(
     """The server takes logins inside the block."""
     if choose(kind, host) == "prosody":
         return _prosody(site, host, port, say)
-    return StandIn(site).listening(host, port)
+    return BuiltinServer(site).listening(host, port)
 
 
 @asynccontextmanager

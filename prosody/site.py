@@ -1,4 +1,4 @@
-"""The folder that a server runs from: its certificates and accounts. Prosody and the stand-in both read it."""
+"""The folder that a server runs from: its certificates and accounts. Prosody and the built-in server both read it."""
 
 import hashlib
 import hmac

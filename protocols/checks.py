@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..selection.ledger import Ledger
 from ..selection.records import LAG, Brief, Checkpoint, Finding, Island, Outcome, Ranking, Trial
+from ..selection.run.ledger import Ledger
 
 
 def misfit(ledger: Ledger, finding: Finding) -> str | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .acl import Acl
+from .wire.acl import Acl
 
 
 @dataclass(frozen=True)

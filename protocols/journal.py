@@ -4,14 +4,16 @@
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
 
 import msgspec
 
+from ..selection.analysis.result import Result
+from ..selection.analysis.substitutes import Substitute
 from ..selection.errors import InputError
-from ..selection.ledger import Ledger
-from ..selection.records import Finding
-from ..selection.result import Result
-from ..selection.stand_ins import StandIn
+from ..selection.problem import Problem
+from ..selection.records import Brief, Checkpoint, Finding, Outcome, Ranking, Trial
+from ..selection.run.ledger import Account, Ledger
 
 FORMAT = 1
 
@@ -37,10 +39,15 @@ class Started(_Event, frozen=True, kw_only=True):
     time: str  # ISO 8601.
     origin: Origin
     names: tuple[str, ...]  # Findings refer to features by their place here.
+    # 0.1.0 wrote neither of these.
+    procedure: str = ""  # Findings of different procedures must not be mixed.
+    problem: str = ""  # The SHA-256 of the packed problem.
 
 
-class Found(_Event, frozen=True, kw_only=True):
+class Found(_Event, frozen=True, kw_only=True, omit_defaults=True):
     finding: Finding
+    # With the first checkpoint of the search on all rows: what its bits mean, so that any later release can read it.
+    brief: Brief | None = None
 
 
 class Noted(_Event, frozen=True, kw_only=True):
@@ -53,7 +60,7 @@ class Ended(_Event, frozen=True, kw_only=True):
     """The run completed or was interrupted. If it is resumed, more events follow."""
 
     result: Result
-    stand_ins: tuple[StandIn, ...] = ()
+    stand_ins: tuple[Substitute, ...] = ()
 
 
 Event = Started | Found | Noted | Ended
@@ -84,12 +91,63 @@ def decode(lines: Iterable[bytes]) -> Iterator[Event]:
 
 
 def replay(events: Iterable[Event], ledger: Ledger) -> float:
-    """Record a journal's findings in a new ledger of its problem. Returns the run's age."""
+    """Record the findings of this procedure's journal in a new ledger of its problem. Returns the run's age."""
     age = 0.0
     for event in events:
         age = event.at
         if isinstance(event, Found):
-            if not 0 <= event.finding.search < len(ledger.accounts):
-                raise InputError("The journal does not belong to its problem.")
+            _account_of(event, ledger)
             ledger.record(event.finding)
     return age
+
+
+def read_back(events: Iterable[Event], ledger: Ledger) -> float:
+    """`replay` for the journal of any procedure. It plans nothing, so the ledger can be read but cannot go on."""
+    age, whole = 0.0, ledger.accounts[0]
+    whole.brief = None
+    for event in events:
+        age = event.at
+        if isinstance(event, Found):
+            account = _account_of(event, ledger)
+            account.brief = event.brief or account.brief
+            match event.finding:
+                case Ranking() as ranking:
+                    account.rankings[ranking.filter] = ranking
+                case Trial() as trial:
+                    account.trials[trial.learner] = trial
+                case Checkpoint() as checkpoint:
+                    account.checkpoint = checkpoint
+                case Outcome() as outcome:
+                    account.outcome = outcome
+    if whole.checkpoint and not whole.brief:
+        whole.brief = _implied_brief(ledger.problem, whole, whole.checkpoint)
+    return age
+
+
+def _account_of(found: Found, ledger: Ledger) -> Account:
+    if not 0 <= found.finding.search < len(ledger.accounts):
+        raise InputError("The journal does not belong to its problem.")
+    return ledger.accounts[found.finding.search]
+
+
+def _implied_brief(problem: Problem, whole: Account, checkpoint: Checkpoint) -> Brief:
+    """The migration of a journal of 0.1.0, which has no brief.
+
+    Its learner is the race's best. Its bits are the problem's genes or, where `islands` screened them,
+    the first 300 that the filters name in turn.
+    """
+    genes, gene_of = problem.genes, {feature: gene for gene in problem.genes for feature in gene}
+    rankings = (whole.rankings[name].features for name in problem.filters)
+    orders = [order for r in rankings if (order := dict.fromkeys(gene_of[f] for f in r if f in gene_of))]
+    if problem.settings.search == "islands" and orders and len(genes) > 300:
+        genes = tuple(sorted([g for g in dict.fromkeys(chain(*zip_longest(*orders))) if g][:300]))
+    trials = [whole.trials[name] for name in ("linear", "nb", "knn", "c45") if name in whole.trials]
+    return Brief(
+        search=0,
+        learner=min(trials, key=lambda trial: trial.score).learner if trials else problem.learner.name,
+        genes=genes,
+        orders={},
+        islands=len(checkpoint.islands),
+        epochs=checkpoint.epoch,
+        evaluations=0,
+    )

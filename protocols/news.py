@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..selection.ledger import Account, Ledger
 from ..selection.records import Finding
-from .contents import Mark
+from ..selection.run.ledger import Account, Ledger
+from .wire.contents import Mark
 
 NOTHING = Mark(ranked=False, raced=False, epoch=0, concluded=False)
 

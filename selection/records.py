@@ -128,6 +128,10 @@ class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     no_features: Assessment | None = None
     evidence: bytes = b""  # zlib of little-endian float32, test rows x outputs, for the test of signal.
 
+    @property
+    def chosen(self) -> tuple[int, ...]:
+        return self.front[self.choice].features
+
 
 class Rank(Record, frozen=True, kw_only=True, tag="rank"):
     """A task for a filter agent. Its result is a Ranking."""

@@ -6,7 +6,7 @@ import shlex
 import matplotlib
 import pytest
 
-from skerry.cli import dispatch
+from skerry.interfaces.cli.main import dispatch
 from support import ROOT
 
 

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...selection.arrays import Ints, Split
+from ...selection.data.folds import folds
+from ...selection.data.table import Table
+from ...selection.errors import InputError
+from ...selection.metrics.base import Metric
+from ...selection.problem import Problem
+from ...selection.randomness import stream
+from ...selection.records import Checkpoint, Island, Point
+from ...selection.run import budget
+from ...selection.run.ledger import Ledger
+from ...selection.run.planning import brief_for
+from ...selection.searches.scored import pack
 from ..importing import imported
-from ..selection import budget
-from ..selection.arrays import Ints, Split
-from ..selection.briefing import brief_for
-from ..selection.errors import InputError
-from ..selection.folds import folds
-from ..selection.learners import ESTIMATOR
-from ..selection.ledger import Ledger
-from ..selection.metrics import Metric
-from ..selection.problem import Problem
-from ..selection.randomness import stream
-from ..selection.records import Checkpoint, Island, Point
-from ..selection.scored import pack
-from ..selection.table import Table
+from ..tables.task import task_of_estimator
+from ..text import duration
 from .fitting import Failure, Material
 from .pool import Pool
 from .scorer import EstimatorScorer
@@ -61,7 +62,9 @@ class UserEstimator:
         rng = stream(settings.seed, "forecast")
         rows = np.arange(table.rows)
         splits = (
-            problem.inner[0] if problem.inner else folds(table, rows, settings.inner or ESTIMATOR.folds, rng)
+            problem.inner[0]
+            if problem.inner
+            else folds(table, rows, settings.inner or problem.learner.folds, rng)
         )
         self._pool.warm()
         seconds = []
@@ -74,12 +77,12 @@ class UserEstimator:
         if not seconds:
             undefined = f"{problem.metric.name} is undefined on every fold."
             raise InputError(f"{self.name} failed on every subset tried: {self.last_failure or undefined}")
-        evaluations = settings.evaluations or budget.evaluations(
-            table, problem.learner, problem.metric, len(problem.genes)
-        )
+        evaluations = budget.evaluations(problem, problem.learner, len(problem.genes))
         subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
         expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
-        return f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {_duration(expected)}."
+        return (
+            f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {duration(expected)}."
+        )
 
     def salvage(self, ledger: Ledger) -> None:
         """After an interruption, give a ledger with no checkpoint yet the best subsets that were scored.
@@ -89,7 +92,7 @@ class UserEstimator:
         problem, whole = ledger.problem, ledger.accounts[0]
         if whole.checkpoint or not self._best:
             return
-        whole.brief = brief_for(problem, 0, problem.learner, [])
+        whole.brief = brief_for(problem, 0, problem.learner.name, [])
         firsts = [gene[0] for gene in whole.brief.genes]
         archive = tuple(
             Point(subset=pack(np.isin(firsts, features)), score=score, loss=loss, size=size)
@@ -125,15 +128,6 @@ def load_estimator(name: str, table: Table) -> UserEstimator:
     return UserEstimator(name, material)
 
 
-def task_of_estimator(estimator: Any) -> bool | None:
-    """True for a regressor, False for a classifier, and None for one that does not say."""
-    try:
-        kind = estimator.__sklearn_tags__().estimator_type
-    except AttributeError:
-        kind = getattr(estimator, "_estimator_type", None)
-    return {"regressor": True, "classifier": False}.get(kind or "")
-
-
 def check_task(name: str, estimator: Any, table: Table) -> None:
     if task_of_estimator(estimator) is (not table.regression):
         does, has = ("classes", "a quantity") if table.regression else ("a quantity", "classes")
@@ -149,9 +143,3 @@ def _samples(problem: Problem, rng: np.random.Generator) -> Iterator[Ints]:
     for size in [*[max(1, min(most // 3, 20))] * 3, most, *[min(2, most)] * 3, *[1] * 8]:
         chosen = rng.choice(len(genes), size, replace=False)
         yield np.array(sorted([*problem.forced, *(column for gene in chosen for column in genes[gene])]))
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..selection.arrays import Floats, Ints, Split
-from ..selection.metrics import Metric
+from ...selection.arrays import Floats, Ints, Split
+from ...selection.metrics.base import Metric
 
 # scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
 _ONE_SIDED = ("precision", "recall", "jaccard", "average_precision")
@@ -67,8 +67,8 @@ def answer(material: Material, request: Request) -> Answer:
         if scorer is not None:
             scores.append(float(scorer(model, unseen, y[test])))
     probabilities = hasattr(model, "predict_proba")
-    if request.metric.compiled and request.metric.name == "neg_log_loss" and not probabilities:
-        raise ValueError("log loss needs predict_proba, which the estimator lacks")
+    if request.metric.needs_probabilities and not probabilities:
+        raise ValueError(f"{request.metric.loss_name} needs predict_proba, which the estimator lacks")
     if not all(np.isfinite(part).all() for part in predictions) or any(
         np.isnan(part).any() for part in evidence
     ):

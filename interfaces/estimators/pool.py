@@ -15,8 +15,8 @@ from multiprocessing.connection import Pipe
 
 import cloudpickle
 
-from ..quoting import cause_of
-from ..selection.errors import InputError
+from ...selection.errors import InputError
+from ..text import cause_of
 from .fitting import Answer, Failure, Material, Request
 
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__package__}.worker import main; main()"

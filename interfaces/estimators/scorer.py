@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..selection.arrays import Floats, Ints, Masks, Split
-from ..selection.judges import Judge, judge_for
-from ..selection.learners.base import Forecast
-from ..selection.metrics import Metric
-from ..selection.records import FAILED
-from ..selection.table import Table
+from ...selection.arrays import Floats, Ints, Masks, Split
+from ...selection.data.table import Table
+from ...selection.learners.base import Forecast
+from ...selection.metrics.base import Judge, Metric
+from ...selection.records import FAILED
 from .fitting import Answer, Failure, Request
 
-_COUNTED = ("accuracy", "balanced_accuracy", "f1", "f1_macro")
 # With a rare class, a model may predict the majority from any subset. A trace of Brier's score then tells
 # the subsets apart, and is too small to outweigh a real difference in the metric.
 _TIE_BREAK = 1e-3
@@ -32,7 +30,10 @@ class EstimatorScorer:
         self._scored = scored
         self._ask, self._columns, self._splits, self._metric = ask, columns, splits, metric
         self._classes = np.arange(len(table.classes))
-        self._judge = (judge_for if metric.compiled else Judge)(table, splits, metric)
+        self._judge = metric.judge(table, splits) if metric.compiled else Judge(table, splits, metric)
+        self._counted = bool(
+            table.classes and metric.pooled
+        )  # Whether the metric looks only at predicted classes.
 
     def score(self, masks: Masks) -> Floats:
         scores = np.full((len(masks), 3), FAILED)
@@ -85,9 +86,9 @@ class EstimatorScorer:
         if answer.evidence is None:
             return answer.predictions[None, None]
         outputs = answer.evidence.T
-        if self._metric.name in _COUNTED:
+        if self._counted:
             outputs = self._classes[:, None] == answer.predictions
-        elif self._metric.name == "roc_auc":
+        elif self._metric.needs_order:
             # The judge ranks rows by the odds of the positive class. Ranks survive float32, and margins may not.
             outputs = np.ones_like(outputs)
             positive = answer.evidence[:, self._metric.positive]
@@ -95,7 +96,7 @@ class EstimatorScorer:
         return np.ascontiguousarray(outputs[None], dtype=np.float32)
 
     def _tie_break(self, answer: Answer) -> Floats:
-        if answer.evidence is None or not (answer.probabilities and self._metric.name in _COUNTED):
+        if answer.evidence is None or not (answer.probabilities and self._counted):
             return np.zeros(len(answer.predictions))
         gaps = answer.evidence - (self._judge.truth[:, None] == self._classes)
         return _TIE_BREAK * (gaps**2).sum(axis=1) / 2

@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from ..quoting import cause_of
+from ..text import cause_of
 from .fitting import Failure, answer
 
 

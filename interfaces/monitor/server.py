@@ -12,14 +12,14 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ..agents.run_folder import REPORT
-from ..report import facts_of, render
-from ..selection.errors import InputError
-from .document import standalone
+from ...agents.run_folder import REPORT
+from ...selection.errors import InputError
+from ..reports.document import standalone
+from ..reports.report import facts_of, render
 from .snapshot import Snapshots
 
 if TYPE_CHECKING:
-    from ..agents.view import View
+    from ...agents.platform.view import View
 
 TICK_SECONDS = 0.5
 MOST_PAGES = 16

@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import sentences
-from ..agents.run_folder import REPORT, RunFolder
+from ...agents.run_folder import REPORT, RunFolder
+from ...selection.analysis.result import front_so_far, result_of
+from ...selection.learners import learner_named
+from ...selection.run.ledger import Account, Ledger
 from ..progress import stage
-from ..quoting import counted
-from ..selection.ledger import Account, Ledger
-from ..selection.result import front_so_far, result_of
-from ..time_left import TimeLeft, duration
+from ..reports import sentences
+from ..text import counted, duration
+from ..time_left import TimeLeft
 
 if TYPE_CHECKING:
-    from ..agents.view import View
+    from ...agents.platform.view import View
 
 _MOST_RUNS = 50
 
@@ -49,7 +50,7 @@ class Snapshots:
         run = {
             "name": folder.started.origin.name,
             "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}",
-            "learner": folder.problem.learner,
+            "learner": folder.problem.learner.name,
             "progress": ledger.progress,
             "stage": stage(ledger),
             "evaluations": sum(account.evaluations for account in ledger.accounts),
@@ -91,6 +92,9 @@ def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
     return {
         "index": index,
         "learner": account.brief.learner if account.brief else None,
+        "size": (
+            learner_named(account.brief.learner) if account.brief else ledger.problem.learner
+        ).size.title,
         "epochs": account.brief.epochs if account.brief else None,
         "front": [(member.size, member.score) for member in front],
         "traces": [island.trace for island in account.checkpoint.islands] if account.checkpoint else [],

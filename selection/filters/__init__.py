@@ -1,35 +1,32 @@
 """The filters. Each is loaded when it is first asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 
-from ..arrays import Floats
-from ..table import Table
-
-
-@dataclass(frozen=True)
-class Verdict:
-    scores: Floats  # One per feature, finite; higher is better.
-    selected: tuple[int, ...] | None = None  # Ascending, from the filters that choose a subset.
+from ..data.table import Table
+from .base import Verdict
 
 
 @dataclass(frozen=True)
 class Filter:
-    function: str  # "module.function" in this package.
+    function: str  # "module:function", which is imported when it is first used.
     univariate: bool  # Whether a feature's score is the same whatever other features the table has.
+
+    def load(self) -> Callable[[Table], Verdict]:
+        return resolve_name(self.function)
 
     def apply(self, table: Table) -> Verdict:
         """The table is dense and has classes."""
-        module, name = self.function.split(".")
-        return getattr(import_module(f"{__name__}.{module}"), name)(table)
+        return self.load()(table)
 
 
 FILTERS = {
-    "info-gain": Filter("contingency.info_gain", univariate=True),
-    "chi2": Filter("contingency.chi2", univariate=True),
-    "su": Filter("contingency.su", univariate=True),
-    "relieff": Filter("relieff.relieff", univariate=False),
-    "fcbf": Filter("subsets.fcbf", univariate=False),
-    "interact": Filter("subsets.interact", univariate=False),
-    "cfs": Filter("subsets.cfs", univariate=False),
+    "info-gain": Filter(f"{__name__}.contingency:info_gain", univariate=True),
+    "chi2": Filter(f"{__name__}.contingency:chi2", univariate=True),
+    "su": Filter(f"{__name__}.contingency:su", univariate=True),
+    "relieff": Filter(f"{__name__}.relieff:relieff", univariate=False),
+    "fcbf": Filter(f"{__name__}.subsets:fcbf", univariate=False),
+    "interact": Filter(f"{__name__}.subsets:interact", univariate=False),
+    "cfs": Filter(f"{__name__}.subsets:cfs", univariate=False),
 }

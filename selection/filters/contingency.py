@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints, kernel
-from ..table import Table
-from . import Verdict
+from ..data.table import Table
+from .base import Verdict
 from .discretise import learn_bins
 
 GAIN, SU, CHI2 = range(3)

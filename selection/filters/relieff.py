@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks, kernel
-from ..table import Table
-from . import Verdict
+from ..data.table import Table
+from .base import Verdict
 
 NEIGHBOURS = 10
 # The distances from _QUERIES rows to one tile of _TILE rows stay in the fastest cache.

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..data.table import Table
 from ..randomness import stream
-from ..table import Table
-from . import Verdict
+from .base import Verdict
 from .contingency import SU, Coded
 
 _FCBF_TOLERANCE = 1e-8

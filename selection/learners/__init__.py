@@ -1,59 +1,87 @@
-"""The learners, and what a run must know about each without loading its kernels."""
+"""The learners: one entry each."""
 
-from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
+from dataclasses import replace
 
-from .base import Model, ScorerFactory
+from ..data.table import Table
+from ..errors import InputError
+from .entry import NODES, Learner
 
-
-@dataclass(frozen=True)
-class Traits:
-    model: str  # "module.Class" in this package.
-    evaluations: int  # The default budget of one search on a small table.
-    rows: int  # A search on more rows than this samples them.
-    race: int = 400  # Its proposals in the race that `auto` holds.
-    small: int = 10**9  # Past this many rows its budget shrinks, as each subset costs so much more.
-    folds: int = 5
-    repeats: int = 1  # Of the inner cross-validation, on a small table.
-    regression: bool = False
-    training_rows: int = 10**9  # The most rows that it learns from when it is tested on an outer fold.
-
-
-LEARNERS = {
-    "nb": Traits("naive_bayes.NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
-    "nb-discrete": Traits("discrete_bayes.DiscreteNaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
-    "c45": Traits("c45.C45", evaluations=4_000, rows=5_000, race=160, small=1_000, training_rows=50_000),
-    "knn": Traits(
-        "knn.Neighbours", 8_000, rows=2_500, small=800, folds=10, regression=True, training_rows=10_000
-    ),
-    "linear": Traits("linear.Linear", evaluations=8_000, rows=20_000, repeats=2, regression=True),
-}
-# Any other name is a user's estimator, whose every fit costs milliseconds or more.
-ESTIMATOR = Traits("", evaluations=240, rows=10**9, folds=3, regression=True)
 AUTO = "auto"
 
+# Of two that tie in the race, the earlier wins.
+LEARNERS = {
+    learner.name: learner
+    for learner in (
+        Learner("linear", f"{__name__}.linear:Linear", regression=True, rows=20_000, repeats=2),
+        Learner("nb", f"{__name__}.bayes.model:NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
+        Learner(
+            "nb-discrete",
+            f"{__name__}.bayes.discrete:DiscreteNaiveBayes",
+            evaluations=20_000,
+            race=0,
+            rows=20_000,
+            repeats=3,
+        ),
+        Learner(
+            "knn",
+            f"{__name__}.knn:Neighbours",
+            regression=True,
+            small=800,
+            folds=10,
+            rows=2_500,
+            training_rows=10_000,
+        ),
+        Learner(
+            "c45",
+            f"{__name__}.c45.model:C45",
+            size=NODES,
+            explainer=f"{__name__}.c45.model:describe",
+            evaluations=4_000,
+            small=1_000,
+            race=160,
+            rows=5_000,
+            training_rows=50_000,
+        ),
+    )
+}
 
-def is_estimator(learner: str | None) -> bool:
-    """Whether the name is that of a user's estimator: module:factory."""
-    return ":" in (learner or "")
+# A user's own, whose every fit costs milliseconds or more.
+ESTIMATOR = Learner(
+    "estimator",
+    regression=True,
+    evaluations=240,
+    race=0,
+    longest_epoch=50,
+    folds=3,
+    sampled=False,
+    smoothed=False,
+    threaded=False,
+    reads_text=True,
+)
 
 
-def traits(learner: str) -> Traits:
-    return LEARNERS.get(learner, ESTIMATOR)
+def learner_named(name: str) -> Learner:
+    """A built-in learner, or a user's estimator if the name is module:factory. `auto` has an entry with no model."""
+    if ":" in name:
+        return replace(ESTIMATOR, name=name, imports=(name,))
+    return LEARNERS.get(name) or Learner(name, regression=True)
 
 
-def contenders(regression: bool) -> tuple[str, ...]:
-    """The learners that `auto` races. Of two that tie, the earlier wins."""
-    return ("linear", "knn") if regression else ("linear", "nb", "knn", "c45")
+def contenders(learner: Learner, table: Table) -> tuple[Learner, ...]:
+    """The learners that race for the place of this one: none, unless it is `auto`."""
+    able = (entry for entry in LEARNERS.values() if entry.race and (entry.regression or not table.regression))
+    return tuple(able) if learner.name == AUTO else ()
 
 
-def model_class(learner: str) -> type[Model]:
-    module, name = LEARNERS[learner].model.split(".")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+def guesser(table: Table) -> Learner:
+    """Given no feature, it guesses from the training rows' classes, or their mean."""
+    return LEARNERS["linear" if table.regression else "nb"]
 
 
-def scorer_factory(learner: str) -> ScorerFactory:
-    from .scorer import ModelScorer
-
-    return partial(ModelScorer, model_class(learner))
+def check_target(learner: Learner, table: Table) -> None:
+    if table.regression and not learner.regression:
+        *others, last = (entry.name for entry in LEARNERS.values() if entry.regression)
+        raise InputError(
+            f'{learner.name} predicts classes, and "{table.target_name}" is a number. '
+            f"Try {', '.join(others)} or {last}."
+        )

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ..arrays import Floats, Ints, Masks, Split
-from ..table import Table
-
-if TYPE_CHECKING:
-    from ..metrics import Metric
+from ..data.table import Table
+from ..metrics.base import Metric
 
 
 class Model(Protocol):
@@ -53,4 +51,4 @@ class Scorer(Protocol):
 
 # Given the whole table, the columns that masks refer to, splits of the whole table's rows, and the metric.
 # A user's estimator enters a run as one of these.
-ScorerFactory = Callable[[Table, Ints, Sequence[Split], "Metric"], Scorer]
+ScorerFactory = Callable[[Table, Ints, Sequence[Split], Metric], Scorer]

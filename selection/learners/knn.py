@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks, Split, kernel
-from ..table import Table
+from ..data.table import Table
 from .scaling import standardise
 from .vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
 

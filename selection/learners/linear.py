@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import budget
+from .. import memory
 from ..arrays import Floats, Ints, Masks, Split
-from ..table import Table
+from ..data.table import Table
 from .algebra import fit_and_apply, product, solve, wide
 from .scaling import standardise
 
@@ -26,7 +26,7 @@ class Linear:
     def __init__(self, table: Table, splits: Sequence[Split]):
         self.logarithmic = not table.regression
         self._type: type = np.float64 if table.regression else np.float32
-        self._folds = [_Fold(table, train, test, budget.CELLS // len(splits)) for train, test in splits]
+        self._folds = [_Fold(table, train, test, memory.CELLS // len(splits)) for train, test in splits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
         outputs: Floats = np.concatenate(

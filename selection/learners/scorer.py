@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks, Split
-from ..judges import judge_for
-from ..metrics import Metric
+from ..data.table import Table
+from ..metrics.base import Metric
 from ..records import FAILED
-from ..table import Table
 from .base import Forecast, Model
 
 # Outputs per batch. They stay in the processor's cache between the model and the judge.
@@ -26,7 +25,7 @@ class ModelScorer:
         part = table.take(np.flatnonzero(used), columns)
         local = [(place[train], place[test]) for train, test in splits]
         self.model = model(part, local)
-        self.judge = judge_for(part, local, metric)
+        self.judge = metric.judge(part, local)
         self._batch = max(8, _BATCH_CELLS // (len(self.judge.truth) * max(len(table.classes), 1)))
 
     def score(self, masks: Masks) -> Floats:

@@ -1,20 +1,17 @@
 """The searches. Each is loaded when it is first asked for."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
-if TYPE_CHECKING:
-    from .base import Search
+from .base import Search
 
 SEARCHES = {
-    "islands": "islands.Islands",
-    "steady-state": "steady_state.SteadyState",
-    "moga": "moga.Moga",
-    "mofss": "forward.Mofss",
-    "fss": "forward.Fss",
+    "islands": f"{__name__}.islands:Islands",
+    "steady-state": f"{__name__}.steady_state:SteadyState",
+    "moga": f"{__name__}.moga:Moga",
+    "mofss": f"{__name__}.forward:Mofss",
+    "fss": f"{__name__}.forward:Fss",
 }
 
 
-def search_class(name: str) -> "type[Search]":
-    module, member = SEARCHES[name].split(".")
-    return getattr(import_module(f"{__name__}.{module}"), member)
+def search_class(name: str) -> type[Search]:
+    return resolve_name(SEARCHES[name])

@@ -2,19 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from ..arrays import Masks
+from ..data.settings import Settings
 from ..learners import AUTO
 from ..records import FAILED, LAG, Island
-from ..scored import SCORE, Scored, pack, unpack
-from ..settings import Settings
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Tally
+from .scored import SCORE, Scored, pack, unpack
+from .space import SearchSpace, Tally
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Epoch:
     archive: Scored
     immigrant: Masks | None
     rng: np.random.Generator
-    tally: "Tally"
+    tally: Tally
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,8 @@ class Search(ABC):
     filters: ClassVar[tuple[str, ...]] = ()
     screens: ClassVar[bool] = False  # Whether, on a wide table, it keeps to the filters' best features.
 
-    def __init__(self, arena: "Arena"):
-        self.arena = arena
+    def __init__(self, space: SearchSpace):
+        self.space = space
 
     @staticmethod
     @abstractmethod
@@ -64,29 +62,29 @@ class Search(ABC):
     def evolve(self, epoch: Epoch) -> Evolved: ...
 
     @abstractmethod
-    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         """From what all islands hold after any epoch: the front, smallest first, and its recommended member."""
 
-    def advance(self, island: Island, immigrant: bytes | None, tally: "Tally") -> Island:
+    def advance(self, island: Island, immigrant: bytes | None, tally: Tally) -> Island:
         """Evolve one epoch. The same arguments always give the same island, apart from its counts."""
-        arena, epoch = self.arena, island.epoch + 1
+        space, epoch = self.space, island.epoch + 1
         if island.done:
             return replace(island, epoch=epoch, emigrants=(*island.emigrants, island.emigrants[-1])[-LAG:])
         evolved = self.evolve(
             Epoch(
                 island=island.index,
                 number=island.epoch,
-                population=Scored.from_bytes(island.population, island.scores, arena.genes),
-                archive=Scored.from_points(island.archive, arena.genes),
-                immigrant=unpack(immigrant, arena.genes)[0]
-                if immigrant and arena.settings.migration
+                population=Scored.from_bytes(island.population, island.scores, space.genes),
+                archive=Scored.from_points(island.archive, space.genes),
+                immigrant=unpack(immigrant, space.genes)[0]
+                if immigrant and space.settings.migration
                 else None,
-                rng=arena.stream("epoch", island.index, island.epoch),
+                rng=space.stream("epoch", island.index, island.epoch),
                 tally=tally,
             )
         )
         trace = island.trace
-        if evolved.done or epoch == arena.brief.epochs or island.epoch % -(-arena.brief.epochs // 64) == 0:
+        if evolved.done or epoch == space.brief.epochs or island.epoch % -(-space.brief.epochs // 64) == 0:
             scores = (evolved.archive + evolved.population).scores[:, SCORE]
             trace += ((epoch, float(scores.min(initial=FAILED)), diversity(evolved.population.masks)),)
         return Island(

@@ -2,19 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..arrays import Masks
+from ..data.settings import Settings
 from ..records import FAILED
-from ..scored import SCORE, SIZE, Scored
-from ..settings import Settings
 from .base import Epoch, Evolved, Search, Shape
 from .published import plain_score, undominated, validation_splits, with_least_error
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Tally
+from .scored import SCORE, SIZE, Scored
+from .space import SearchSpace, Tally
 
 _BATCH = 512
 # MOFSS keeps this many subsets of one error and size, and fewer on a table so wide that they pass _TIED_BITS.
@@ -26,9 +23,9 @@ class Forward(Search):
 
     learner = "c45"
 
-    def __init__(self, arena: "Arena"):
-        super().__init__(arena)
-        self.memo = arena.memo(validation_splits(arena))
+    def __init__(self, space: SearchSpace):
+        super().__init__(space)
+        self.memo = space.memo(validation_splits(space))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
@@ -37,11 +34,11 @@ class Forward(Search):
         return Shape(1, max(1, min(genes, evaluations // genes)), evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
-        arena, waiting = self.arena, epoch.population
-        nothing = np.zeros((1, arena.genes), bool)
+        space, waiting = self.space, epoch.population
+        nothing = np.zeros((1, space.genes), bool)
         # A budget is spread evenly over the epochs. Without one, the search runs until it stops by itself.
-        allowance = arena.brief.evaluations // arena.brief.epochs if arena.settings.evaluations else None
-        turns = len(waiting) if allowance is None else max(1, allowance // arena.genes)
+        allowance = space.brief.evaluations // space.brief.epochs if space.settings.evaluations else None
+        turns = len(waiting) if allowance is None else max(1, allowance // space.genes)
         archive, parents = epoch.archive, waiting.masks[:turns]
         if not epoch.number:
             archive, parents = plain_score(self.memo, nothing, epoch.tally).front(), nothing
@@ -54,7 +51,7 @@ class Forward(Search):
         waiting = waiting[np.argsort(waiting.scores[:, SCORE], kind="stable")]
         return Evolved(waiting, archive, nothing[0], done=not len(waiting))
 
-    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         return with_least_error(archives.front())
 
     @abstractmethod
@@ -73,7 +70,7 @@ class Fss(Forward):
 class Mofss(Forward):
     def admit(self, archive: Scored, batches: Iterator[Scored]) -> Scored:
         """Every undominated extension enters, unless it only ties a member that it contains."""
-        most = max(1, min(_MOST_TIED, _TIED_BITS // self.arena.genes))
+        most = max(1, min(_MOST_TIED, _TIED_BITS // self.space.genes))
         for batch in batches:
             alive = undominated(np.concatenate([archive.scores, batch.scores]))
             archive, batch = archive[alive[: len(archive)]], batch[alive[len(archive) :]]

@@ -1,24 +1,19 @@
 """The default search: a genetic algorithm for the front of search score against size."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..arrays import Floats, Masks
-from ..choice import recommend
-from ..learners import is_estimator
-from ..scored import SCORE, Scored
-from ..settings import Settings
+from ..data.settings import Settings
+from ..learners import AUTO, learner_named
 from .base import Epoch, Evolved, Search, Shape
+from .choice import recommend
 from .operators import DRAWS, breed, survivors
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Tally
+from .scored import SCORE, Scored
+from .space import SearchSpace, Tally
 
 POPULATION = 32
 BROOD = 48
 EPOCHS = 12
-LONGEST_EPOCH = 2_000  # Proposals by one island, with a built-in learner.
 MOST_ENUMERATED = 2**20
 # Among parents, one more feature must lower the score by this share to be worth having.
 PRICE = 0.002
@@ -28,24 +23,24 @@ class Islands(Search):
     filters = ("info-gain", "chi2", "relieff")
     screens = True
 
-    def __init__(self, arena: "Arena"):
-        super().__init__(arena)
-        self.memo = arena.memo(arena.inner_splits())
+    def __init__(self, space: SearchSpace):
+        super().__init__(space)
+        self.memo = space.memo(space.inner_splits())
         self._appeal = self._appeal_of_genes()
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
         islands = settings.islands or (4 if evaluations >= 200 else 1)
         # Only between epochs can a search be saved or stopped, so a large budget gets more of them.
-        longest = LONGEST_EPOCH // 40 if is_estimator(settings.learner) else LONGEST_EPOCH
+        longest = learner_named(settings.learner or AUTO).longest_epoch
         epochs = max(1, min(EPOCHS, evaluations // (islands * 12)), evaluations // (islands * longest))
         return Shape(islands, epochs, evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
-        brief, rng = self.arena.brief, epoch.rng
+        brief, rng = self.space.brief, epoch.rng
         left = max(1, brief.evaluations // (brief.islands * brief.epochs))
         population, archive = epoch.population, epoch.archive
-        if 2**self.arena.genes <= min(brief.evaluations, MOST_ENUMERATED):
+        if 2**self.space.genes <= min(brief.evaluations, MOST_ENUMERATED):
             listed = self.memo.score(self._share_of_all(epoch), epoch.tally)
             left, archive = max(1, left - len(listed)), (archive + listed).front()
         while left > 0:
@@ -57,29 +52,29 @@ class Islands(Search):
             if epoch.immigrant is not None and population is epoch.population:
                 children[0] = epoch.immigrant
             left -= len(children)
-            brood = self.memo.score(self.arena.mend(children, rng), epoch.tally)
+            brood = self.memo.score(self.space.mend(children, rng), epoch.tally)
             population, archive = self._fittest(population + brood), (archive + brood).front()
         return Evolved(population, archive, population.masks[rng.integers(len(population), size=2).min()])
 
-    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         front = archives.front()
-        if self.arena.brief.learner == "c45":
+        if not self.space.learner.size.counts_features:
             for member in range(len(front)):
                 front.masks[member] = self._without_idle_genes(front[[member]], tally)[0]
         return front, recommend(front, self.memo) if len(front) else 0
 
-    def _without_idle_genes(self, member: Scored, tally: "Tally") -> Masks:
+    def _without_idle_genes(self, member: Scored, tally: Tally) -> Masks:
         """A feature that no tree tests changes neither objective, so the search leaves some behind."""
         mask = member.masks
         for gene in np.flatnonzero(mask):
-            fewer = mask & (np.arange(self.arena.genes) != gene)
+            fewer = mask & (np.arange(self.space.genes) != gene)
             if np.array_equal(self.memo.score(fewer, tally).scores, member.scores):
                 mask = fewer
         return mask
 
     def _share_of_all(self, epoch: Epoch) -> Masks:
         """When the budget covers every subset, the islands try them all between them, so the front is exact."""
-        brief, genes = self.arena.brief, self.arena.genes
+        brief, genes = self.space.brief, self.space.genes
         numbers = np.arange(
             epoch.number * brief.islands + epoch.island, 2**genes, brief.epochs * brief.islands
         )
@@ -95,19 +90,19 @@ class Islands(Search):
 
     def _founders(self, count: int, island: int, rng: np.random.Generator) -> Masks:
         """Half are the heads of filter rankings, of every length; the rest are random, and mostly sparse."""
-        genes, orders = self.arena.genes, list(self.arena.brief.orders.values())
+        genes, orders = self.space.genes, list(self.space.brief.orders.values())
         masks = rng.random((count, genes)) < (genes ** rng.random((count, 1))) / genes * 0.7
         for row in range(0, count if orders else 0, 2):
             order = orders[(row // 2 + island) % len(orders)]
             masks[row] = False
             masks[row, list(order[: round(min(len(order), 100) ** rng.random())])] = True
-        if self.arena.brief.start and island == 0:
-            masks[-1] = np.isin(np.arange(genes), self.arena.brief.start)
+        if self.space.brief.start and island == 0:
+            masks[-1] = np.isin(np.arange(genes), self.space.brief.start)
         return masks
 
     def _appeal_of_genes(self) -> Floats:
         """Half of all additions are blind, and half favour what the filters rank high."""
-        favour = np.full(self.arena.genes, 1e-9)
-        for order in self.arena.brief.orders.values():
+        favour = np.full(self.space.genes, 1e-9)
+        for order in self.space.brief.orders.values():
             favour[list(order)] += 1 / (np.arange(len(order)) + 5)
         return np.cumsum(favour / favour.sum() + 1 / len(favour)) / 2

@@ -1,13 +1,10 @@
 """Pappa, Freitas and Kaestner's multi-objective genetic algorithm, for a tree's error against its size."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks
+from ..data.settings import Settings
 from ..records import FAILED
-from ..scored import SCORE, SIZE, Scored
-from ..settings import Settings
 from .base import Epoch, Evolved, Search, Shape
 from .published import (
     dominance,
@@ -18,9 +15,8 @@ from .published import (
     validation_splits,
     with_least_error,
 )
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Tally
+from .scored import SCORE, SIZE, Scored
+from .space import SearchSpace, Tally
 
 POPULATION = 100
 GENERATIONS = 50
@@ -35,9 +31,9 @@ class Moga(Search):
 
     learner = "c45"
 
-    def __init__(self, arena: "Arena"):
-        super().__init__(arena)
-        self.memo = arena.memo(validation_splits(arena))
+    def __init__(self, space: SearchSpace):
+        super().__init__(space)
+        self.memo = space.memo(validation_splits(space))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
@@ -46,7 +42,7 @@ class Moga(Search):
         return Shape(islands, max(1, evaluations // (islands * _members(islands, evaluations))), evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
-        brief, rng, parents = self.arena.brief, epoch.rng, epoch.population
+        brief, rng, parents = self.space.brief, epoch.rng, epoch.population
         members = _members(brief.islands, brief.evaluations)
         if len(parents):
             kept = parents[elite(parents, rng)]
@@ -54,24 +50,24 @@ class Moga(Search):
             if epoch.immigrant is not None:
                 children[0] = epoch.immigrant
         else:
-            kept, children = parents, founders(self.arena, members, rng)
-        brood = plain_score(self.memo, self.arena.mend(children, rng), epoch.tally)
+            kept, children = parents, founders(self.space, members, rng)
+        brood = plain_score(self.memo, self.space.mend(children, rng), epoch.tally)
         population = kept + brood
         emigrant = population.masks[tournaments(population.scores, 1, rng)[0]]
         return Evolved(population, (epoch.archive + brood).front(), emigrant)
 
-    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         """The front's scores are the averages of a last cross-validation."""
         last = populations[undominated(populations.scores)]
-        if self.arena.brief.learner == "c45" and (last.scores[:, SIZE] > 1).any():
+        if not self.space.learner.size.counts_features and (last.scores[:, SIZE] > 1).any():
             # A lone leaf uses no feature. Nothing is smaller in any fold, so it could outlast every real tree.
             last = last[last.scores[:, SIZE] > 1]
         last = last[first_of_each(last.masks)]
         last = last[np.argsort(last.masks.sum(axis=1), kind="stable")]
         if not len(last):
             return last, 0
-        splits = self.arena.folds(FINAL_FOLDS, "final")
-        by_fold = np.array([plain_score(self.arena.memo([s]), last.masks, tally).scores for s in splits])
+        splits = self.space.folds(FINAL_FOLDS, "final")
+        by_fold = np.array([plain_score(self.space.memo([s]), last.masks, tally).scores for s in splits])
         by_fold = by_fold[(by_fold[:, :, SCORE] < FAILED).any(axis=1)]  # A metric may be undefined on a fold.
         sound = (by_fold[:, :, SCORE] < FAILED).all(axis=0)
         if not len(by_fold) or not sound.any():

@@ -1,31 +1,27 @@
 """What the two papers' searches share: they minimise the metric itself, and judge by dominance."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks, Split
-from ..scored import LOSS, SCORE, SIZE, Scored, front_of
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Memo, Tally
+from .scored import LOSS, SCORE, SIZE, Scored, front_of
+from .space import Memo, SearchSpace, Tally
 
 _SEEDED_SHARE = 4  # One founder in this many comes from the filters.
 
 
-def plain_score(memo: "Memo", masks: Masks, tally: "Tally") -> Scored:
+def plain_score(memo: Memo, masks: Masks, tally: Tally) -> Scored:
     """The papers have no smoothed search score: it is the error, or whatever the run's metric is."""
     return Scored(masks, memo.score(masks, tally).scores[:, [LOSS, LOSS, SIZE]].copy(order="C"))
 
 
-def validation_splits(arena: "Arena") -> list[Split]:
+def validation_splits(space: SearchSpace) -> list[Split]:
     """Two thirds of the rows to build on and one third to validate on, unless inner folds were asked for."""
-    return arena.inner_splits() if arena.settings.inner else arena.folds(3, "validation")[:1]
+    return space.inner_splits() if space.settings.inner else space.folds(3, "validation")[:1]
 
 
-def founders(arena: "Arena", count: int, rng: np.random.Generator) -> Masks:
+def founders(space: SearchSpace, count: int, rng: np.random.Generator) -> Masks:
     """Each gene is on with even odds, except in those that are the head of a filter's ranking."""
-    masks, orders = rng.random((count, arena.genes)) < 0.5, list(arena.brief.orders.values())
+    masks, orders = rng.random((count, space.genes)) < 0.5, list(space.brief.orders.values())
     for row in range(-(-count // _SEEDED_SHARE) if orders else 0):
         order = orders[row % len(orders)]
         masks[row] = False

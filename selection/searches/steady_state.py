@@ -1,17 +1,13 @@
 """Esseghir's steady-state genetic algorithm on a ring of islands, for the error of Naive Bayes alone."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..arrays import Floats, Ints, Masks
-from ..scored import SCORE, Scored
-from ..settings import Settings
+from ..data.settings import Settings
 from .base import Epoch, Evolved, Search, Shape
 from .published import founders, plain_score, with_least_error
-
-if TYPE_CHECKING:
-    from ..arena import Arena, Tally
+from .scored import SCORE, Scored
+from .space import SearchSpace, Tally
 
 ISLANDS = 4
 POPULATION = 32  # Of each island.
@@ -27,9 +23,9 @@ class SteadyState(Search):
 
     learner = "nb"
 
-    def __init__(self, arena: "Arena"):
-        super().__init__(arena)
-        self.memo = arena.memo(arena.folds(arena.settings.inner or FOLDS, "inner"))
+    def __init__(self, space: SearchSpace):
+        super().__init__(space)
+        self.memo = space.memo(space.folds(space.settings.inner or FOLDS, "inner"))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
@@ -40,24 +36,24 @@ class SteadyState(Search):
         return Shape(islands, 1 + max(0, evaluations // islands - POPULATION) // POOL, evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
-        arena, rng, population = self.arena, epoch.rng, epoch.population
+        space, rng, population = self.space, epoch.rng, epoch.population
         if len(population):
             children = _offspring(population.masks[_contests(population.scores, POOL, rng)[0]], rng)
             if epoch.immigrant is not None:
                 children = np.vstack([children, epoch.immigrant])
-            brood = plain_score(self.memo, arena.mend(children, rng), epoch.tally)
+            brood = plain_score(self.memo, space.mend(children, rng), epoch.tally)
             members = np.arange(POPULATION)
             members[_contests(population.scores, len(brood), rng)[1]] = POPULATION + np.arange(len(brood))
             population = (population + brood)[members]
         else:
-            count = max(2, min(POPULATION, arena.brief.evaluations // arena.brief.islands))
+            count = max(2, min(POPULATION, space.brief.evaluations // space.brief.islands))
             population = brood = plain_score(
-                self.memo, arena.mend(founders(arena, count, rng), rng), epoch.tally
+                self.memo, space.mend(founders(space, count, rng), rng), epoch.tally
             )
         emigrant = population.masks[_contests(population.scores, 1, rng)[0][0]]
         return Evolved(population, (epoch.archive + brood).front(), emigrant)
 
-    def conclude(self, populations: Scored, archives: Scored, tally: "Tally") -> tuple[Scored, int]:
+    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         return with_least_error(archives.front())
 
 

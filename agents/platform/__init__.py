@@ -1,0 +1,1 @@
+"""A server with its directory agent: private to one run, or standing."""

@@ -1,0 +1,178 @@
+"""A platform that stands: it takes runs from anyone invited, one after another, until it is stopped."""
+
+import asyncio
+import itertools
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, ExitStack, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from ...behaviours.base import OneShot
+from ...prosody import launcher
+from ...prosody.site import DOMAIN
+from ...protocols.checks import misfit
+from ...protocols.directory.runs import Admit, Close, Run
+from ...protocols.wire.transfer import blob_of
+from ...selection.analysis.result import Result
+from ...selection.errors import InputError
+from ...selection.run import packing
+from ..directory import DirectoryAgent
+from ..invite import DIRECTORY, Invite, join_line
+from ..launch.background import Background
+from ..launch.fork_server import ForkServer
+from ..run_folder import RESULT, RunFolder, read_started
+from .home import Home, Place
+from .view import Page, View
+
+ReportWriter = Callable[[Path], object]
+
+
+class AdmitRun(OneShot):
+    def __init__(self, admit: Admit):
+        super().__init__()
+        self.admit = admit
+
+    async def run(self) -> None:
+        agent, run = self.agent, self.admit.run
+        try:
+            folder = await asyncio.to_thread(agent.make_folder, self.admit)
+        except Exception as error:  # Whatever a stranger's table raises ends its run and not the platform.
+            agent.core.queue.end(run, "failed", error)
+            agent.say(f"Run {run.id} was refused. {error}")
+        else:
+            agent.say(f"Run {run.id} ({run.name}) was submitted.")
+            agent.core.add(run, folder, str(folder.path), time.monotonic())
+        agent.act()
+
+
+class CloseRun(OneShot):
+    def __init__(self, close: Close):
+        super().__init__()
+        self.close = close
+
+    async def run(self) -> None:
+        run = self.close.run
+        try:
+            await asyncio.to_thread(self.agent.write_result, run, self.close.store)
+        except Exception as error:
+            run.error = run.error or error
+        self.agent.tell(f"Run {run.id} ({run.name}): {run.state}. {run.error or run.folder}")
+
+
+class _Directory(DirectoryAgent):
+    def __init__(self, invite: Invite, home: Home, report: ReportWriter | None, say: Callable[[str], None]):
+        super().__init__(invite, home.is_invited, say)
+        self.home, self.report = home, report
+        self.closing = ExitStack()
+        self.own_server = invite.account == f"{DIRECTORY}@{DOMAIN}"
+        self.join_line = join_line(home.local_invite) if self.own_server else "skerry island --join INVITE"
+
+    def add_island(self) -> str:
+        if not self.own_server:
+            raise InputError("On your own server, agents need accounts. Start one with skerry island --join.")
+        self.fork_server = self.fork_server or self.closing.enter_context(ForkServer())
+        return self.fork_server.start("island", self.home.local_invite)
+
+    def carry_out(self, instruction: object) -> None:
+        match instruction:
+            case Admit():
+                self.add_behaviour(AdmitRun(instruction))
+            case Close():
+                self.add_behaviour(CloseRun(instruction))
+            case _:
+                super().carry_out(instruction)
+
+    def remember(self) -> None:
+        """List the runs in the home folder, and queue again those that had not ended."""
+        for path in sorted(self.home.runs.iterdir(), key=lambda path: path.name):
+            try:
+                if (path / RESULT).exists():
+                    status = msgspec.json.decode((path / RESULT).read_bytes(), type=Result).status
+                    run = Run(path.name, read_started(path).origin.name, "cancelled", folder=str(path))
+                    if status == "complete":
+                        run.state, run.progress = "complete", 1.0
+                    self.core.queue.runs[run.id] = run
+                else:
+                    self.take_up(folder := RunFolder.reopen(path), path.name)
+                    self.tell(
+                        f"Run {path.name} goes on"
+                        + (f". {folder.restart}" if folder.restart else " from its journal.")
+                    )
+            except (InputError, OSError, msgspec.DecodeError) as error:
+                self.tell(f"{path} is left as it is. {error}")
+
+    def make_folder(self, admit: Admit) -> RunFolder:
+        paths = (self.home.runs / f"{admit.run.id}{f'-{n}' if n else ''}" for n in itertools.count())
+        out = next(path for path in paths if not path.exists())
+        with ExitStack() as undo:
+            folder = undo.enter_context(
+                RunFolder.create(packing.unpack(admit.data), admit.submit.origin, out)
+            )
+            undo.callback(folder.discard)
+            for finding in admit.submit.findings:
+                if fault := misfit(folder.ledger, finding):
+                    raise InputError(f"A finding that came with the run does not fit it: {fault}.")
+                folder.record(finding)
+            admit.run.blob = blob_of(folder.packed())
+            undo.pop_all()
+        return folder
+
+    def write_result(self, run: Run, folder: RunFolder) -> None:
+        with folder:
+            # With no result, a run that the disk stopped goes on when the platform next starts.
+            if isinstance(run.error, OSError):
+                return
+            if run.state != "complete":
+                folder.note(f"Failed: {run.error}" if run.error else "Cancelled.")
+            folder.finish()
+        if self.report:
+            self.report(folder.path)
+
+
+class Standing:
+    url: str | None = None
+    join_line: str
+    background: Background
+
+    def wait(self) -> None:
+        """For ever, unless the directory fails."""
+        self.background.wait()
+
+
+@contextmanager
+def standing_platform(
+    home: Home,
+    place: Place,
+    own: Invite,
+    *,
+    server: str | None,
+    page: Page | None = None,
+    report: ReportWriter | None = None,
+    say: Callable[[str], None],
+) -> Iterator[Standing]:
+    """`server` is the kind to start, or None if one is running. Unfinished runs stay in the home folder."""
+    standing, ready = Standing(), threading.Event()
+
+    async def main() -> None:
+        directory = _Directory(own, home, report, say)
+        standing.join_line = directory.join_line
+        async with AsyncExitStack() as stack:
+            if server:
+                await stack.enter_async_context(
+                    launcher.running(server, home.site, place.host, place.port, say)
+                )
+            stack.enter_context(directory.closing)
+            directory.remember()
+            await stack.enter_async_context(directory)
+            await directory.until_up()
+            if page:
+                standing.url = await stack.enter_async_context(page(View(directory)))
+            ready.set()
+            await directory.until_ended()
+
+    with Background(main) as standing.background:
+        standing.background.wait(ready)
+        yield standing

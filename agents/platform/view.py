@@ -1,0 +1,57 @@
+"""What the directory offers the monitor page. Every call is quick, and is made on the directory's loop."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from ...protocols.wire.contents import CancelRun, Control, Listing, RunListing
+from ..directory import DirectoryAgent
+from ..run_folder import RunFolder
+
+
+class View:
+    """Actions raise InputError if they cannot be done."""
+
+    def __init__(self, directory: DirectoryAgent):
+        self._directory, self._core = directory, directory.core
+        self.address = directory.address
+        self.standing = directory.standing
+        self.sniffer = directory.sniffer
+        self.join_line = directory.join_line
+
+    @property
+    def folder(self) -> RunFolder | None:
+        return self._directory.folder
+
+    @property
+    def waiting(self) -> str:
+        return self._core.waiting
+
+    def agents(self) -> list[Listing]:
+        return list(self._core.listings())
+
+    def runs(self) -> list[RunListing]:
+        return [run.listing() for run in self._core.queue.runs.values()]
+
+    def add_island(self) -> None:
+        self._directory.add_island()
+
+    def pause(self, address: str) -> None:
+        self._act(Control("pause", address))
+
+    def resume(self, address: str) -> None:
+        self._act(Control("resume", address))
+
+    def stop(self, address: str) -> None:
+        self._act(Control("stop", address))
+
+    def cancel(self, run: str) -> None:
+        self._act(CancelRun(run))
+
+    def _act(self, request: Control | CancelRun) -> None:
+        self._core.act(request, time.monotonic())
+        self._directory.act()
+
+
+# Serves the monitor page inside a block, and gives its address.
+Page = Callable[[View], AbstractAsyncContextManager[str]]

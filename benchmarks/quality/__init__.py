@@ -1,0 +1,1 @@
+"""How good and how honest the answers are."""

@@ -1,0 +1,113 @@
+"""How near each kernel comes to what one core can do.
+
+    python -m benchmarks.speed.kernels
+
+The limits are measured here too: loops that do nothing but vector arithmetic, or nothing but read a cached array.
+A kernel is credited with the operations that its method needs, and not with padding or bookkeeping.
+"""
+
+import numba
+import numpy as np
+
+from benchmarks.common import cpu_seconds, print_table, table_of
+from skerry.selection.data.folds import folds
+from skerry.selection.filters import FILTERS
+from skerry.selection.learners import LEARNERS, knn
+from skerry.selection.learners.vectors import DOUBLES, INTS, aligned, load, store
+from skerry.selection.searches.operators import DRAWS, breed
+
+
+@numba.njit
+def multiply_and_add(cells, rounds):
+    a, b, c, d = load(cells, 0), load(cells, DOUBLES), load(cells, 2 * DOUBLES), load(cells, 3 * DOUBLES)
+    e = load(cells, 4 * DOUBLES)
+    for _ in range(rounds):
+        a, b, c, d = a * e + e, b * e + e, c * e + e, d * e + e
+    store(cells, 0, a + b + c + d)
+
+
+@numba.njit
+def read(cells, rounds):
+    a = b = load(cells, 0)
+    for _ in range(rounds):
+        for at in range(0, len(cells), 2 * INTS):
+            a, b = a + load(cells, at), b + load(cells, at + INTS)
+        store(cells, 0, a + b)
+
+
+def rate(amount, work):
+    work()
+    return amount / min(cpu_seconds(work)[0] for _ in range(5))
+
+
+def learner_rate(learner, name, density, subsets, needs, batch=48):
+    table, rng = table_of(name), np.random.default_rng(0)
+    splits = folds(table, np.arange(table.rows), 5, rng)
+    model, masks = LEARNERS[learner].load()(table, splits), rng.random((subsets, table.features)) < density
+    amount = needs(masks.sum(axis=1), table.rows, len(table.classes)).sum()
+    return rate(amount, lambda: [model.predict(masks[s : s + batch])[1] for s in range(0, subsets, batch)])
+
+
+def tree_rate():
+    """One subset on new models, so that the cache of splits saves nothing. Each level reads every value."""
+    table = table_of("madelon")
+    splits = folds(table, np.arange(table.rows), 5, np.random.default_rng(0))
+    models = [LEARNERS["c45"].load()(table, splits[:1]) for _ in range(6)]
+    everything = np.ones((1, table.features), bool)
+    leaves = LEARNERS["c45"].load()(table, splits[:1]).predict(everything)[1][0] / 2
+    return rate(
+        len(splits[0][0]) * table.features * np.log2(leaves) * 4, lambda: models.pop().predict(everything)
+    )
+
+
+def breed_rate():
+    rng = np.random.default_rng(0)
+    parents, draws = rng.random((32, 300)) < 0.2, rng.random((20_000, DRAWS))
+    return rate(3 * 300 * len(draws), lambda: breed(parents, parents, np.linspace(0, 1, 300), draws))
+
+
+if __name__ == "__main__":
+    doubles = rate(8 * DOUBLES * 10**7, lambda: multiply_and_add(aligned((5 * DOUBLES,), np.float64), 10**7))
+    cached = aligned((2**12,), np.int32)
+    reading = rate(cached.nbytes * 10**6, lambda: read(cached, 10**6))
+    madelon = table_of("madelon")
+    limits = {
+        "float64 operations": doubles,
+        "float32 operations": 2 * doubles,
+        "bytes from L1 cache": reading,
+    }
+    measured = [
+        (
+            "nb, arrhythmia",
+            "bytes from L1 cache",
+            learner_rate("nb", "arrhythmia", 0.5, 4_800, lambda k, n, c: 4 * k * n * (c - 1)),
+        ),
+        (
+            "knn, madelon",
+            "float32 operations",
+            learner_rate(
+                "knn", "madelon", 0.03, 48, lambda k, n, c: 0.8 * n * n * (3 * k + 2 * knn.NEIGHBOURS + 4)
+            ),
+        ),
+        (
+            "linear, madelon",
+            "float64 operations",
+            learner_rate(
+                "linear", "madelon", 0.2, 480, lambda k, n, c: 5 * (k**3 / 3 + 2 * k**2) + 2 * k * n
+            ),
+        ),
+        ("c45, madelon", "bytes from L1 cache", tree_rate()),
+        (
+            "relieff, madelon",
+            "float64 operations",
+            rate(3 * madelon.rows**2 / 2 * madelon.features, lambda: FILTERS["relieff"].apply(madelon)),
+        ),
+        ("breeding, 300 genes", "bytes from L1 cache", breed_rate()),
+    ]
+    print_table(
+        ["Kernel", "Counted in", "Billions per second", "Limit", "Share"],
+        (
+            [name, unit, f"{got / 1e9:.1f}", f"{limits[unit] / 1e9:.0f}", f"{got / limits[unit]:.1%}"]
+            for name, unit, got in measured
+        ),
+    )

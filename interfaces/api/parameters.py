@@ -1,0 +1,124 @@
+"""From a selector's parameters and data to a problem."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import msgspec
+import numpy as np
+from sklearn.utils import Bunch, check_consistent_length, check_random_state
+
+from ...selection.data.settings import Settings
+from ...selection.errors import InputError
+from ...selection.learners import AUTO, Learner, learner_named
+from ...selection.metrics import sklearn_metric
+from ...selection.metrics.base import Metric
+from ...selection.problem import Problem
+from ..estimators import UserEstimator, check_task
+from ..estimators.fitting import Material
+from ..importing import imported
+from ..tables.dataframes import as_column, as_features, class_labels, feature_names, finite, take
+from ..tables.preparation import Prepared, Roles, prepare
+from ..tables.splitting import problem_with_splits
+from ..tables.task import asked_regression
+from ..text import counted
+
+
+@dataclass(frozen=True)
+class Request:
+    problem: Problem
+    prepared: Prepared
+    estimator: UserEstimator | None
+    names: tuple[str, ...]  # Of all the columns of X.
+
+
+def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
+    """`selector` holds the parameters."""
+    check_consistent_length(X, np.empty(len(y := as_column(y, "target"))), groups)
+    names, (learner, own) = feature_names(X), _learner(selector)
+    roles = Roles(
+        target=str(y.name),
+        regression=asked_regression(selector.task, own, selector.scoring),
+        ignore=_named(selector.ignore, names),
+        restore=_named(selector.restore, names),
+        keep=_named(selector.keep, names),
+        together=[_named(bundle, names) for bundle in selector.together or ()],
+    )
+    prepared = prepare(X, y, roles, learner, _as_parameter, groups=groups, raw=own is not None)
+    table, scoring, X = prepared.table, selector.scoring, take(X, prepared.rows)
+    labels = None if table.regression else class_labels(y.iloc[prepared.rows])
+    asked = None if learner.name == AUTO else learner.name
+    settings = _settings(selector, learner=asked, keep=prepared.keep, together=prepared.together)
+    metric = None if scoring is None or isinstance(scoring, str) else _own_metric(scoring, labels)
+    problem = problem_with_splits(prepared, settings, selector.cv, selector.outer, metric=metric, X=X)
+    if own is None:
+        return Request(problem, prepared, None, names)
+    check_task(learner.name, own, table)
+    mended, infinite = finite(as_features(X), names)
+    material = Material(own, mended if infinite else X, prepared.columns, table.target, labels)
+    return Request(problem, prepared, UserEstimator(learner.name.removeprefix("estimator:"), material), names)
+
+
+def _as_parameter(name: str, value: str) -> str:
+    return f'{name}="{value}"' if value else f"The parameter {name}"
+
+
+def _learner(selector: Bunch) -> tuple[Learner, Any]:
+    """The learner and, if it is the user's own and is to be fitted here, the estimator."""
+    estimator = selector.estimator
+    if isinstance(estimator, str):
+        learner = learner_named(estimator)
+        return learner, imported(estimator, "fit") if learner.imports and not selector.join else None
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise InputError(
+            f"estimator must be a learner's name, or an object with a fit method, not {estimator!r}."
+        )
+    if selector.join:
+        raise InputError(
+            'An estimator cannot be sent to agents. Name it as "module:factory", here and with --learner where '
+            "the agents are started."
+        )
+    return learner_named(f"estimator:{type(estimator).__name__}"), estimator
+
+
+def _named(columns: Any, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Columns given by name or by position."""
+
+    def name(column: Any) -> str:
+        if not isinstance(column, Integral):
+            return str(column)
+        if isinstance(column, bool) or not -len(names) <= int(column) < len(names):
+            raise InputError(f"X has {counted(len(names), 'column')}, and none at position {column}.")
+        return names[int(column)]
+
+    return () if columns is None else tuple(map(name, [columns] if np.isscalar(columns) else columns))
+
+
+def _settings(selector: Bunch, **known: Any) -> Settings:
+    seed = selector.random_state
+    if not isinstance(seed, Integral):
+        seed = 0 if seed is None else check_random_state(seed).randint(2**31)
+    plain = ("search", "evaluations", "islands", "max_features", "time_limit", "filters")
+    given = {name: getattr(selector, name) for name in plain} | {"seed": seed}
+    given["metric"] = selector.scoring if isinstance(selector.scoring, str) else None
+    try:
+        given = {name: v.item() if isinstance(v, np.generic) else v for name, v in given.items()}
+        return msgspec.convert(given | known, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"A parameter has the wrong type: {str(error).replace('$.', '')}.") from None
+
+
+def _own_metric(scorer: Any, labels: Any) -> Metric:
+    """A scorer that negates a loss is reported as that loss, and any other as one minus its score."""
+    if not callable(scorer):
+        raise InputError(f"scoring must be one metric's name, or a scorer, not {scorer!r}.")
+    if getattr(scorer, "__module__", "").startswith("sklearn.metrics._") and hasattr(scorer, "__name__"):
+        raise InputError(
+            f"scoring takes a scorer, and {scorer.__name__} is a metric. Wrap it in make_scorer."
+        )
+    name = getattr(getattr(scorer, "_score_func", scorer), "__name__", "score").replace("<lambda>", "score")
+    return replace(
+        sklearn_metric(f"neg_{name}" if getattr(scorer, "_sign", 1) < 0 else name),
+        scorer=scorer,
+        labels=labels,
+    )

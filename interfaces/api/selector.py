@@ -1,0 +1,310 @@
+"""Skerry as a scikit-learn selector."""
+
+import sys
+import time
+import warnings
+from contextlib import ExitStack
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Bunch, Tags, check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ...protocols.journal import Origin
+from ...selection.analysis.result import Result, result_of
+from ...selection.arrays import Masks
+from ...selection.errors import InputError
+from ...selection.run.ledger import Ledger
+from ..estimators import UserEstimator
+from ..local.threads import cores, run_locally
+from ..progress import Progress
+from ..reports import report
+from ..tables.preparation import Level
+from ..text import printable
+from . import plots
+from .parameters import Request, request_of
+
+
+class IslandSelector(SelectorMixin, BaseEstimator):
+    """Chooses features by genetic search, and estimates how well that choice does on unseen rows.
+
+    The defaults are those of `skerry run`, and so is the answer.
+
+    Parameters
+    ----------
+    estimator : str or estimator, default="auto"
+        A built-in learner ("auto", "nb", "nb-discrete", "c45", "knn", "linear"), any estimator or pipeline,
+        or "module:factory".
+    cv : int, splitter or list of (train, test), optional
+        The inner folds, which score a subset. A time-ordered or custom splitter governs the outer folds too.
+    outer : int or splitter, default=10
+        The folds behind the estimate. 0 skips it.
+    scoring : str or scorer, optional
+        By default accuracy; balanced accuracy if one class has over 80% of the rows; RMSE for regression.
+    max_features : int, optional
+    keep, ignore, restore : list of names or positions
+        Columns that are forced in, left out, or spared from being set aside as identifiers or constants.
+    together : list of lists of names or positions
+        Sets of columns that are kept or dropped as one.
+    task : {"classification", "regression"}, optional
+        By default it follows from the estimator, the metric or the target.
+    search : str, default="islands"
+    evaluations : int, optional
+        The subsets that one search may propose.
+    islands : int, optional
+    filters : list of str, optional
+        The filters whose rankings seed the first populations.
+    time_limit : float, optional
+        Seconds. It is the one parameter with which machines may give different answers.
+    join : path, optional
+        An invite. The search then runs on that platform's agents.
+    n_jobs : int, default=-1
+        Workers on this machine; -1 for one on each core. It never changes the answer.
+    random_state : int, default=0
+    verbose : int, default=1
+        1 prints a platform's notices, and a forecast of your own estimator's time. 2 adds a progress bar.
+
+    Attributes
+    ----------
+    support_ : array of bool
+    front_ : DataFrame
+        The best subset of each size, smallest first. `choose` takes one of its row numbers.
+    estimate_ : Bunch or None
+        Losses on the outer folds: selected, interval, all_features, no_features; and signal and p_value.
+    frequency_ : Series or None
+        The share of outer folds that chose each column.
+    signal_ : bool or None
+        Whether the choice beats guessing. If not, `fit` warns and keeps the best subset that it found.
+    notes_ : list of str
+        What was set aside or looks suspicious.
+    result_ : Result
+        All that `result.json` would hold.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = IslandSelector("nb", max_features=3, evaluations=400, outer=3).fit(X, y)
+    >>> selector.signal_, selector.transform(X).shape
+    (True, (178, 3))
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        cv: Any = None,
+        outer: Any = 10,
+        scoring: Any = None,
+        max_features: int | None = None,
+        keep: Any = (),
+        ignore: Any = (),
+        restore: Any = (),
+        together: Any = (),
+        task: str | None = None,
+        search: str = "islands",
+        evaluations: int | None = None,
+        islands: int | None = None,
+        filters: Any = None,
+        time_limit: float | None = None,
+        join: str | PathLike[str] | None = None,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+        verbose: int = 1,
+    ):
+        self.estimator = estimator
+        self.cv = cv
+        self.outer = outer
+        self.scoring = scoring
+        self.max_features = max_features
+        self.keep = keep
+        self.ignore = ignore
+        self.restore = restore
+        self.together = together
+        self.task = task
+        self.search = search
+        self.evaluations = evaluations
+        self.islands = islands
+        self.filters = filters
+        self.time_limit = time_limit
+        self.join = join
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> Self:
+        """Search. Rows of one of the `groups` are never on both sides of a split.
+
+        Ctrl-C stops the search, and leaves the selector fitted with the best subset so far and a warning.
+        """
+        for name in (name for name, value in fit_params.items() if value is not None):
+            raise InputError(f"IslandSelector does not support {name}, and will not ignore it. Leave it out.")
+        self.__dict__.pop("support_", None)  # A fit that fails must not leave the last one's answer.
+        X = self._checked(X)
+        validate_data(self, X, y, skip_check_array=True)
+        self._labels = X.columns if isinstance(X, pd.DataFrame) else None
+        request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups)
+        for note in request.prepared.notes:
+            if note.level >= Level.WARNING:
+                warnings.warn(note.text, stacklevel=2)
+        ledger = Ledger(request.problem)
+        try:
+            self._search(ledger, request.estimator)
+        except KeyboardInterrupt:
+            if request.estimator:
+                request.estimator.salvage(ledger)
+            if not result_of(ledger).front:
+                raise
+        self._adopt(ledger, request)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Unlike `fit`, this passes Ctrl-C on, so that a pipeline or a grid search stops too."""
+        if self.fit(X, y, **fit_params).result_.status == "interrupted":
+            raise KeyboardInterrupt
+        return self.transform(X)
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns. A DataFrame must have the columns that `fit` saw, in the same order."""
+        check_is_fitted(self)
+        X = self._checked(X, fewest_rows=1)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        if not isinstance(X, pd.DataFrame):
+            return X[:, self.support_]
+        # scikit-learn compares names only if they are strings.
+        if self._labels is not None and not X.columns.equals(self._labels):
+            raise ValueError("The columns must be those that were passed to fit, in the same order.")
+        from sklearn.utils._set_output import _get_output_config
+
+        chosen = X.loc[:, self.support_]
+        return chosen.to_numpy() if _get_output_config("transform", self)["dense"] == "default" else chosen
+
+    def choose(self, point: int) -> Self:
+        """Switch to another row of `front_`, without searching again. `estimate_` does not change."""
+        check_is_fitted(self)
+        if not isinstance(point, Integral) or not -len(self.front_) <= int(point) < len(self.front_):
+            raise InputError(f"The front has points 0 to {len(self.front_) - 1}, and no point {point!r}.")
+        self._mark(int(point) % len(self.front_))
+        return self
+
+    def plot_front(self, ax: Any = None) -> Any:
+        """Loss against the number of features, on Matplotlib axes, which are returned."""
+        check_is_fitted(self)
+        return plots.front(self.front_, self.result_, ax)
+
+    def plot_frequency(self, ax: Any = None, most: int = 20) -> Any:
+        """How often the outer folds chose each of the `most` commonest features."""
+        check_is_fitted(self)
+        if self.frequency_ is None:
+            raise InputError("Frequencies come from the outer folds, and this fit has none.")
+        return plots.frequency(self.frequency_, self.support_, most, ax)
+
+    def report(self, path: str | PathLike[str] | None = None) -> str:
+        """The report, as one HTML page that opens offline. It is also written to `path`, if given."""
+        check_is_fitted(self)
+        page = report.render(self._facts)
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _get_support_mask(self) -> Masks:
+        check_is_fitted(self)
+        return self.support_
+
+    def _checked(self, X: Any, fewest_rows: int = 2) -> Any:
+        if isinstance(X, pd.DataFrame):
+            return X
+        if hasattr(X, "to_pandas"):
+            return X.to_pandas()
+        options = {"dtype": None, "ensure_all_finite": False, "ensure_min_samples": fewest_rows}
+        return check_array(X, accept_sparse=["csr", "csc"], estimator=self, **options)
+
+    def _search(self, ledger: Ledger, estimator: UserEstimator | None) -> None:
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+        workers, began = max(1, jobs if jobs > 0 else cores() + 1 + jobs), time.monotonic()
+        with ExitStack() as stack:
+            if estimator:
+                self._say(stack.enter_context(estimator).forecast(ledger.problem, workers))
+            progress = stack.enter_context(Progress()) if self.verbose > 1 else None
+
+            def watch() -> None:
+                if progress:
+                    progress.show(ledger, time.monotonic() - began)
+
+            if self.join is None:
+                run_locally(ledger, estimator=estimator, workers=workers, watch=watch)
+            else:
+                from ...agents.platform.submitter import run_on_platform
+
+                say = progress.say if progress else self._say
+                run_on_platform(
+                    ledger, Path(self.join), origin=Origin("IslandSelector"), watch=watch, say=say
+                )
+
+    def _say(self, line: str) -> None:
+        if self.verbose:
+            print(printable(line), file=sys.stderr)
+
+    def _adopt(self, ledger: Ledger, request: Request) -> None:
+        self.notes_ = [note.text for note in request.prepared.notes if note.level >= Level.NOTICE]
+        self._facts = report.facts_of(ledger, Origin("IslandSelector", notes=tuple(self.notes_)))
+        self._names = request.names
+        self.result_ = result = result_of(ledger)
+        self.estimate_ = result.estimate and Bunch(**msgspec.structs.asdict(result.estimate))
+        self.signal_ = result.estimate and result.estimate.signal
+        self.frequency_ = None
+        if result.stability:
+            shares = pd.Series(result.stability.frequency, dtype=float, name="frequency")
+            self.frequency_ = shares.reindex(request.names, fill_value=0.0)
+        self.front_ = _front(result)
+        self._mark(result.choice or 0)
+        for doubt in _doubts(result, request.estimator):
+            warnings.warn(doubt, stacklevel=3)
+
+    def _mark(self, point: int) -> None:
+        self.front_["chosen"] = self.front_.index == point
+        self.support_ = np.isin(self._names, self.result_.front[point].features)
+
+
+def _front(result: Result) -> pd.DataFrame:
+    front = pd.DataFrame(map(msgspec.structs.asdict, result.front)).rename_axis("point")
+    front.insert(0, "n_features", front["features"].map(len))
+    front["outer_loss"] = front["outer_loss"].astype(float)
+    return front.drop(columns=[name for name in ("tree_size", "tree") if front[name].isna().all()])
+
+
+def _doubts(result: Result, estimator: UserEstimator | None) -> list[str]:
+    doubts = []
+    if result.status == "interrupted":
+        doubts.append("The search was interrupted. The subset is the best so far, and has no estimate.")
+    elif result.settings.outer and not result.estimate:
+        doubts.append(
+            "There is no estimate: the learner failed, or the metric was undefined, on the outer folds."
+        )
+    if result.estimate and not result.estimate.signal:
+        doubts.append(
+            "No signal: nothing beats guessing on unseen rows. The best subset is kept all the same."
+        )
+    if result.failures:
+        cause = (
+            f" The last cause was {estimator.last_failure}" if estimator and estimator.last_failure else ""
+        )
+        doubts.append(f"The learner failed on {result.failures:,} subsets, which lost.{cause}")
+    return doubts

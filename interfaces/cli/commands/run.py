@@ -1,0 +1,113 @@
+"""`skerry run`: from a file to a subset and its estimate."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..driver_options import add_driver_options, without_driver_options
+from ..table_options import add_split_options, add_table_options, load_table, problem_from_options
+
+if TYPE_CHECKING:
+    from ....selection.data.settings import Settings
+
+
+def add(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "run",
+        usage="%(prog)s DATA [options]",
+        help="choose features, and estimate how well they do on unseen rows",
+        description="Choose the features of a table that a model needs, and estimate how well that choice "
+        "does on rows it never saw.",
+    )
+    add_table_options(parser)
+    add_search_options(parser)
+    _add_constraints(parser)
+    add_split_options(parser)
+    add_driver_options(parser)
+    parser.set_defaults(run=run)
+
+
+def add_search_options(parser: ArgumentParser) -> None:
+    option = parser.add_argument_group("searching").add_argument
+    option(
+        "--learner",
+        metavar="NAME",
+        help="auto, nb, nb-discrete, c45, knn, linear, or module:factory for an estimator of your own "
+        "(default: auto, which races the built-in ones; a paper's search has its paper's learner)",
+    )
+    option("--search", metavar="NAME", help="islands (the default), steady-state, moga, mofss or fss")
+    option(
+        "--metric",
+        metavar="NAME",
+        help="scikit-learn's name for it (default: accuracy; balanced_accuracy if one class has over 80%% of "
+        "the rows; RMSE for regression)",
+    )
+    option("--seed", type=int, metavar="N", help="seeds every random choice (default: 0)")
+    option("--outer", type=int, metavar="K", help="outer folds behind the estimate; 0 skips it (default: 10)")
+    option("--inner", type=int, metavar="K", help="folds that score a subset (default: set by the learner)")
+    option("--islands", type=int, metavar="N", help="populations in each search (default: set by the search)")
+    option(
+        "--evaluations",
+        type=int,
+        metavar="N",
+        help="subsets that one search may propose (default: set by the learner and the table)",
+    )
+    option(
+        "--time-limit",
+        type=float,
+        metavar="S",
+        help="aim to finish in S seconds; the one setting with which machines may give different answers",
+    )
+    option(
+        "--seed-filter",
+        action="append",
+        metavar="NAME",
+        help="a filter whose ranking seeds the first populations: info-gain, chi2, su, relieff, fcbf, "
+        "interact, cfs or none; repeatable (default: set by the search)",
+    )
+    option("--no-migration", action="store_true", help="let each island evolve alone")
+
+
+def _add_constraints(parser: ArgumentParser) -> None:
+    option = parser.add_argument_group("constraints").add_argument
+    option("--max-features", type=int, metavar="N", help="choose at most N features")
+    option("--keep", action="append", default=[], metavar="COL", help="force a feature in; repeatable")
+    option(
+        "--together",
+        action="append",
+        default=[],
+        metavar="COL,COL",
+        help="features that are kept or dropped as one; repeatable",
+    )
+
+
+def settings_of(args: Namespace, **constraints: Any) -> "Settings":
+    from ....selection.data.settings import Settings
+    from ....selection.errors import InputError
+
+    filters = args.seed_filter and tuple(args.seed_filter)
+    if filters and "none" in filters:
+        if set(filters) != {"none"}:
+            raise InputError("--seed-filter none cannot go with another --seed-filter.")
+        filters = ()
+    names = ("learner", "search", "metric", "seed", "outer", "inner", "islands", "evaluations", "time_limit")
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return Settings(filters=filters, migration=not args.no_migration, **given, **constraints)
+
+
+def run(args: Namespace) -> int:
+    from ..driver import Driver
+
+    with Driver(args) as driver:
+        from ....protocols.journal import Origin
+
+        loaded = load_table(args)
+        settings = settings_of(
+            args, max_features=args.max_features, keep=loaded.keep, together=loaded.together
+        )
+        problem = problem_from_options(args, loaded, settings)
+        notes = tuple(note.text for note in loaded.notes)
+        for note in notes:
+            driver.say(note)
+        origin = Origin(Path(args.data).name, without_driver_options(args.argv), notes, str(args.data))
+        return driver.start(problem, origin)

@@ -1,0 +1,109 @@
+"""The one screen that ends a run."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.columns import Columns
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from ...agents.invite import learner_options
+from ...agents.run_folder import REPORT, RESULT, result_json
+from ...protocols.journal import Origin
+from ...selection.analysis.result import Result
+from ...selection.learners import learner_named
+from ..reports import sentences
+from ..text import counted, printable
+
+_NAME_LINES = 7
+
+
+def show(result: Result, folder: Path, origin: Origin, as_json: bool) -> None:
+    """With `as_json`, stdout gets the result alone, and stderr only where it is kept."""
+    out = Console(stderr=as_json, highlight=False, markup=False, emoji=False)
+    if as_json:
+        sys.stdout.buffer.write(result_json(result))
+    else:
+        _print_answer(result, out)
+    for label, step in _next_steps(result, folder, origin):
+        out.print(Text.assemble((f"{label:<8}", "bold"), printable(step)), soft_wrap=True)
+
+
+def resume_command(folder: Path, learner: str) -> str:
+    return shlex.join(["skerry", "resume", str(folder), *learner_options(learner_named(learner).imports)])
+
+
+def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[str, str]]:
+    if (folder / REPORT).exists():
+        yield "Report", str(folder / REPORT)
+    yield "Result", str(folder / RESULT)
+    if result.status == "interrupted":
+        yield "Go on", resume_command(folder, result.learner)
+    elif result.selected and origin.path:
+        yield "Use it", shlex.join(["skerry", "apply", str(folder), origin.path, "--out", "selected.csv"])
+
+
+def _print_answer(result: Result, out: Console) -> None:
+    def say(text: str, style: str = "") -> None:
+        out.print(printable(text), style=style, soft_wrap=not out.is_terminal)
+
+    sound = result.status == "complete" and result.selected
+    out.print()
+    say(sentences.headline(result), "bold green" if sound else "bold yellow")
+    if result.selected:
+        _print_features(result, out)
+    if result.estimate:
+        out.print()
+        title, *rows = _estimate(result)
+        say(title, "bold")
+        for row in rows:
+            say(row)
+        out.print()
+    say(sentences.verdict(result))
+    if result.stability and result.selected:
+        say(sentences.stability(result.stability.index))
+    for line in filter(
+        None, [sentences.learner(result), *sentences.caveats(result), sentences.search_score(result)]
+    ):
+        say(line, "dim")
+    out.print()
+
+
+def _print_features(result: Result, out: Console) -> None:
+    shares = result.stability.frequency if result.stability else {}
+    names = sorted(result.selected, key=lambda name: -shares.get(name, 0))
+    if shares:
+        out.print("Each with the share of outer folds that chose it too:", style="dim")
+    cells = [Text.assemble((f"{shares[n]:4.0%} " if shares else "", "cyan"), printable(n)) for n in names]
+    across = max(1, out.width // (max(cell.cell_len for cell in cells) + 2))
+    shown = cells[: across * _NAME_LINES]
+    out.print(
+        Padding(Columns(shown, padding=(0, 2), equal=True, column_first=True), (0, 0, 0, 2), expand=False)
+    )
+    if len(shown) < len(cells):
+        out.print(f"  and {len(cells) - len(shown):,} more, listed in the report and the result")
+    rivals = sorted(
+        (n for n, share in shares.items() if share > 0.5 and n not in names), key=lambda n: -shares[n]
+    )
+    if rivals:
+        some = ", ".join(f"{printable(name)} {shares[name]:.0%}" for name in rivals[:2])
+        more = f" and {len(rivals) - 2:,} more" if len(rivals) > 2 else ""
+        out.print(f"Most folds also chose {some}{more}.", style="dim", soft_wrap=not out.is_terminal)
+
+
+def _estimate(result: Result) -> list[str]:
+    assert result.estimate
+    estimate, metric = result.estimate, result.metric
+    low, high = (sentences.loss(bound, metric) for bound in estimate.interval)
+    rows = [
+        ("selected features", estimate.selected, f"   95% interval {low} to {high}"),
+        (f"all {counted(result.data.features, 'feature')}", estimate.all_features, ""),
+        ("no features", estimate.no_features, ""),
+    ]
+    return [
+        f"{sentences.loss_title(metric)} on unseen rows ({len(result.folds)} outer folds; lower is better)",
+        *(f"  {label:<20}{sentences.loss(value, metric):>8}{more}" for label, value, more in rows),
+    ]

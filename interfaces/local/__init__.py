@@ -1,0 +1,1 @@
+"""Doing a run on the threads of this process, without agents."""

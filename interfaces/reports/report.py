@@ -1,0 +1,146 @@
+"""The report: one HTML file that opens offline, made from a run's journal."""
+
+import shlex
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ...agents import run_folder
+from ...agents.whole_file import write_whole
+from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started, read_back
+from ...selection.analysis.result import Result
+from ...selection.analysis.substitutes import Substitute
+from ...selection.errors import InputError
+from ...selection.learners import learner_named
+from ...selection.metrics import metric_named
+from ...selection.records import Checkpoint, Ranking
+from ...selection.run.ledger import Ledger
+from ..text import counted, duration
+from . import sentences
+from .document import standalone
+
+_RANKED = 10
+_MOST_NOTES = 200
+_NOWHERE = Origin()
+
+
+class Words(msgspec.Struct, frozen=True):
+    headline: str
+    verdict: str
+    loss: str
+    size: str
+    stability: str
+    learner: str
+    search_score: str
+    caveats: list[str]
+    effort: str
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """All that the report shows. It is small, and holds nothing of the table but names and trees."""
+
+    name: str
+    version: str
+    time: str
+    command: str
+    reading: tuple[str, ...]
+    result: Result
+    frequency: list[tuple[str, float]]  # Moved out of the result, and without the features never chosen.
+    percent: bool
+    words: Words
+    substitutes: tuple[Substitute, ...]
+    traces: list[tuple[tuple[int, float, float], ...]]  # Of each island of the search on all rows.
+    rankings: dict[str, list[tuple[str, float]]]
+    notes: list[tuple[float, str]]
+
+
+def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
+    return render(facts_of(ledger, origin))
+
+
+def render(facts: Facts) -> str:
+    return standalone("report", facts)
+
+
+def facts_of(ledger: Ledger, origin: Origin = _NOWHERE) -> Facts:
+    """Of a run that has no folder."""
+    whole = ledger.accounts[0]
+    found = [Found(at=0.0, finding=ranking) for ranking in whole.rankings.values()]
+    found += [Found(at=0.0, finding=whole.checkpoint)] if whole.checkpoint else []
+    return _read(run_folder.opening(ledger.problem, origin), [*found, run_folder.ending(ledger, 0.0)])
+
+
+def write_report(path: Path) -> Path:
+    """Of the run in a folder, whether it is complete, interrupted, killed or still going."""
+    out = path / run_folder.REPORT
+    page = render(_read(run_folder.read_started(path), _to_an_end(path))).encode()
+    try:
+        write_whole(out, page)
+    except OSError as error:
+        again = f"skerry report {shlex.quote(str(path))}"
+        raise OSError(f"Cannot write {out}: {error.strerror}. Mend that, then: {again}") from error
+    return out
+
+
+def _to_an_end(path: Path) -> Iterator[Event]:
+    """The journal, and the ending that it lacks if its writer had no chance to add one."""
+    ended = False
+    for event in run_folder.read_events(path):
+        ended = isinstance(event, Ended) or (ended and isinstance(event, Noted))
+        yield event
+    if not ended:
+        if not (path / run_folder.PROBLEM).exists():
+            raise InputError(f"The run in {path} did not end, and its {run_folder.PROBLEM} is gone.")
+        ledger = Ledger(run_folder.own_problem(path, (path / run_folder.PROBLEM).read_bytes()))
+        yield run_folder.ending(ledger, read_back(run_folder.read_events(path), ledger))
+
+
+def _read(started: Started, events: Iterable[Event]) -> Facts:
+    rankings, traces = {}, []
+    notes: deque[tuple[float, str]] = deque(maxlen=_MOST_NOTES)
+    for event in events:
+        match event:
+            case Found(finding=Ranking(search=0) as ranking):
+                names = [started.names[feature] for feature in ranking.features[:_RANKED]]
+                rankings[ranking.filter] = list(zip(names, ranking.scores, strict=False))
+            case Found(finding=Checkpoint(search=0) as checkpoint):
+                traces = [island.trace for island in checkpoint.islands]
+            case Noted():
+                notes.append((event.at, event.text))
+            case Ended():
+                ended = event
+    result, origin = ended.result, started.origin
+    shares = result.stability.frequency if result.stability else {}
+    return Facts(
+        name=origin.name,
+        version=started.version,
+        time=started.time,
+        command=shlex.join(["skerry", *origin.command]) if origin.command else "",
+        reading=origin.notes,
+        result=replace(result, stability=result.stability and replace(result.stability, frequency={})),
+        frequency=[(name, share) for name, share in shares.items() if share],
+        percent=metric_named(result.metric).percent,
+        words=_words(result, ended.at),
+        substitutes=ended.stand_ins,
+        traces=traces,
+        rankings=dict(sorted(rankings.items())),
+        notes=list(notes),
+    )
+
+
+def _words(result: Result, seconds: float) -> Words:
+    took = f" in {duration(seconds)}" if seconds else ""
+    return Words(
+        headline=sentences.headline(result),
+        verdict=sentences.verdict(result),
+        loss=metric_named(result.metric).loss_name,
+        size=learner_named(result.learner).size.title,
+        stability=sentences.stability(result.stability.index) if result.stability else "",
+        learner=sentences.learner(result),
+        search_score=sentences.search_score(result),
+        caveats=sentences.caveats(result),
+        effort=f"The {result.settings.search} search scored {counted(result.evaluations, 'subset')}{took}.",
+    )

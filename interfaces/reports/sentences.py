@@ -1,0 +1,121 @@
+"""What a result means, in words. The terminal, the monitor and the report say the same things."""
+
+import math
+
+from ...selection.analysis.result import Result
+from ...selection.learners import learner_named
+from ...selection.metrics import metric_named
+from ...selection.records import FAILED
+from ..text import counted
+
+
+def loss(value: float | None, metric: str) -> str:
+    if value is None or value >= FAILED:
+        return "failed"
+    if metric_named(metric).percent:
+        return f"{value:.1%}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:#.3g}".rstrip(".")
+
+
+def loss_title(metric: str) -> str:
+    name = metric_named(metric).loss_name
+    return name[0].upper() + name[1:]
+
+
+def headline(result: Result) -> str:
+    share = f"{len(result.selected):,} of {counted(result.data.features, 'feature')}"
+    if result.status == "interrupted":
+        return (
+            f"Interrupted. Best so far: {share}"
+            if result.selected
+            else "Interrupted before any subset was found"
+        )
+    if result.estimate and not result.estimate.signal:
+        return "No signal: nothing beat guessing, so no feature is recommended"
+    return f"Keep {share}"
+
+
+def verdict(result: Result) -> str:
+    """The one thing to know about the answer."""
+    estimate = result.estimate
+    if result.status == "interrupted":
+        return "It has not been tested on unseen rows." if result.selected else "The run can be resumed."
+    if estimate is None:
+        cause = "No outer fold could be scored" if result.settings.outer else "There were no outer folds"
+        return f"{cause}, so nothing says how well they do on unseen rows, or that they beat guessing."
+    if not estimate.signal:
+        return (
+            f"On unseen rows the predictions were not clearly better than chance (p = {estimate.p_value:.2g}; "
+            "signal needs under 0.01). More rows or another learner may find what this run could not."
+        )
+    low, high = estimate.interval
+    if estimate.no_features is not None and estimate.selected >= estimate.no_features:
+        name = metric_named(result.metric).loss_name
+        return f"There is signal, but too little to bring the {name} below that of no features."
+    if estimate.all_features is None:
+        return "They beat guessing. The learner failed on all features together."
+    if estimate.all_features < low:
+        return "All features together did better: cut the table only if fewer columns are worth that."
+    if estimate.all_features_rows and estimate.all_features_rows < (estimate.selected_rows or math.inf):
+        return "They beat guessing. The comparison with all features is uneven: that model learned from fewer rows."
+    if estimate.all_features > high:
+        return "On unseen rows, selecting did better than keeping every feature."
+    if estimate.all_features < estimate.selected:
+        return "All features together did a little better, but within the interval."
+    return "On unseen rows, selecting did no worse than keeping every feature."
+
+
+def stability(index: float) -> str:
+    if index >= 0.75:
+        return f"Stability {index:.2f}: the outer folds chose much the same features."
+    if index >= 0.4:
+        return f"Stability {index:.2f}: the outer folds agree on a core, and differ on the rest."
+    return f"Stability {index:.2f}: the outer folds differ, so other subsets may do as well."
+
+
+def search_score(result: Result) -> str:
+    if result.choice is None:
+        return ""
+    point, metric = result.front[result.choice], metric_named(result.metric)
+    seen = f"{metric.loss_name} {loss(point.search_loss, result.metric)}"
+    if point.search_score != point.search_loss and learner_named(result.learner).smoothed:
+        kind = f"{metric.search_score}; " if metric.search_score else ""
+        seen = f"{point.search_score:.3g} ({kind}{seen})"
+    return f"Search score, optimistic: {seen}."
+
+
+def learner(result: Result) -> str:
+    if not result.race:
+        return f"Learner: {result.learner}."
+    field = sorted(result.race.items(), key=lambda entry: entry[1])
+    scores = ", ".join(f"{name} {'failed' if score >= FAILED else f'{score:.3g}'}" for name, score in field)
+    if result.learner not in result.race:
+        return f"The race of learners was not over ({scores})."
+    wins = sum(fold.learner == result.learner for fold in result.folds)
+    folds = f" and in {wins} of {len(result.folds)} outer folds" if result.folds else ""
+    return f"Learner: {result.learner}. It won the race on all rows ({scores}){folds}."
+
+
+def caveats(result: Result) -> list[str]:
+    """What the run left out."""
+    data, lines = result.data, []
+    if result.searched_rows and result.searched_rows < data.rows:
+        lines.append(f"The search used a sample: {result.searched_rows:,} of {data.rows:,} rows.")
+    if result.searched_features and result.searched_features < data.features:
+        lines.append(
+            f"The features were screened: {result.searched_features:,} of {data.features:,} were searched."
+        )
+    if result.estimate:
+        sampled = {"selected": result.estimate.selected_rows, "all": result.estimate.all_features_rows}
+        lines += [
+            f"In the outer folds, the model on {which} features learned from a sample of {rows:,} rows."
+            for which, rows in sampled.items()
+            if rows
+        ]
+    if result.failures:
+        lines.append(
+            f"The learner failed on {counted(result.failures, 'subset')}, which could not be chosen."
+        )
+    if result.settings.time_limit is not None:
+        lines.append("With a time limit, another machine may give another answer.")
+    return lines

@@ -1,0 +1,174 @@
+"""Which columns cannot be features, and which deserve a warning."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...selection.arrays import Floats, Ints
+from ...selection.data.table import Table
+from ...selection.errors import InputError
+from ..text import counted, listed, quoted
+from .reading.limits import CLASSES
+
+_OWNER = "patient|customer|client|account|case|record|sample|serial|order|row|subject|invoice|user|phone"
+_ID_NAME = re.compile(
+    rf"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|unnamed: 0|({_OWNER})[\W_]?(id|no\.?|nr|num|number))"
+    r"|.*[a-z]I[dD]"
+)
+CONSTANT, IDENTIFIER, FREE_TEXT = "constant", "identifiers", "free text"
+
+
+@dataclass(frozen=True)
+class Checked:
+    table: Table
+    columns: Ints  # Where its features were in the table that was checked.
+    aside: dict[str, str]  # The reason for each column that was set aside.
+    cautions: list[str]
+
+    @property
+    def aside_notes(self) -> list[str]:
+        reasons = dict.fromkeys(self.aside.values())
+        by_reason = {reason: [n for n, r in self.aside.items() if r == reason] for reason in reasons}
+        return [f"Set aside as {reason}: {listed(names)}." for reason, names in by_reason.items()]
+
+
+def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: bool = False) -> Checked:
+    """Columns are set aside by their own values alone, never by the target, so nothing leaks from test rows.
+
+    `spared` columns stay whatever they hold. So does free text, if the learner `reads_text`.
+    """
+    _check_classes(table)
+    aside, leaks, owners = {}, [], []
+    for columns, block in _blocks(table):
+        present = np.count_nonzero(~np.isnan(block), axis=0)
+        # One value with gaps is not constant: a ticked box looks like that.
+        constant = (present == 0) | (block == block[0]).all(axis=0)
+        counter = np.isin(block[0], (0, 1)) & (block[-1] - block[0] >= table.rows - 1)
+        telling = _tells_the_target(block, table)
+        for place, column in enumerate(columns.tolist()):
+            name, values, categories = table.names[column], block[:, place], table.categories[column]
+            named_id = _ID_NAME.fullmatch(name)
+            reason = None
+            if constant[place]:
+                reason = CONSTANT
+            elif categories is not None:
+                reason = _nominal_fault(values, categories)
+            elif (counter[place] and _counts_rows(values)) or (named_id and _is_serial(values)):
+                reason = IDENTIFIER
+            if reason and name not in spared and not (reads_text and reason == FREE_TEXT):
+                aside[name] = reason
+            elif _names_the_class(values, table) if categories else telling[place]:
+                leaks.append(name)
+            elif named_id and table.groups is None and 10 < _distinct(values) < present[place]:
+                owners.append(name)
+    kept = np.array([column for column, name in enumerate(table.names) if name not in aside], dtype=np.int64)
+    if aside and not len(kept):
+        reasons = " or ".join(dict.fromkeys(aside.values()))
+        raise InputError(f"No feature is left: all were set aside as {reasons}. --restore brings one back.")
+    return Checked(_narrowed(table, kept), kept, aside, _cautions(table, leaks, owners))
+
+
+def _check_classes(table: Table) -> None:
+    if len(table.classes) > CLASSES:
+        raise InputError(
+            f"The target {quoted(table.target_name)} has {len(table.classes):,} classes, and the limit is "
+            f"{CLASSES:,}. Is that the right target?"
+        )
+
+
+def _blocks(table: Table) -> Iterator[tuple[Ints, Floats]]:
+    step = max(8, 2**20 // max(table.rows, 1))
+    for start in range(0, table.features if table.rows > 1 else 0, step):
+        block = table.values[:, start : start + step]
+        dense = np.asfortranarray(block if isinstance(block, np.ndarray) else block.toarray(order="F"))
+        yield np.arange(start, start + dense.shape[1]), dense
+
+
+def _narrowed(table: Table, kept: Ints) -> Table:
+    if len(kept) == table.features:
+        return table
+    return replace(
+        table,
+        values=table.values.take(kept, axis=1)
+        if isinstance(table.values, np.ndarray)
+        else table.values[:, kept],
+        names=tuple(table.names[column] for column in kept),
+        categories=tuple(table.categories[column] for column in kept),
+    )
+
+
+def _distinct(values: Floats) -> int:
+    return len(np.unique(values[~np.isnan(values)]))
+
+
+def _nominal_fault(codes: Floats, categories: tuple[str, ...]) -> str | None:
+    """Values that hardly ever repeat say nothing about another row."""
+    if len(categories) < 10:
+        return None
+    distinct, present = _distinct(codes), np.count_nonzero(~np.isnan(codes))
+    if distinct < 10 or distinct < (0.6 if distinct > 30 else 0.9) * present:
+        return None
+    return FREE_TEXT if np.mean([" " in text for text in categories[:200]]) > 0.5 else IDENTIFIER
+
+
+def _counts_rows(values: Floats) -> bool:
+    """1, 2, 3..., but for the gaps that a few dropped rows leave."""
+    steps = np.diff(values)
+    return len(values) >= 10 and bool((steps >= 1).all() and (steps == 1).mean() >= 0.9)
+
+
+def _is_serial(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return (
+        len(known) >= 10 and bool((known == np.round(known)).all()) and _distinct(known) >= 0.9 * len(known)
+    )
+
+
+def _tells_the_target(block: Floats, table: Table) -> np.ndarray:
+    """For each numeric column, whether the classes lie in ranges of their own, or the target follows its order."""
+    order = np.argsort(table.target, kind="stable")
+    ordered = block.T[:, order]
+    starts = np.unique(table.target[order], return_index=True)[1]
+    if len(starts) < 2:
+        return np.zeros(len(ordered), dtype=bool)
+    # A class with only missing values has a range of its own, at infinity.
+    low, high = (np.nan_to_num(f.reduceat(ordered, starts, axis=1), nan=np.inf) for f in (np.fmin, np.fmax))
+    if table.regression:
+        apart = (low[:, 1:] > high[:, :-1]).all(axis=1) | (high[:, 1:] < low[:, :-1]).all(axis=1)
+    else:
+        apart = (np.sort(low, axis=1)[:, 1:] > np.sort(high, axis=1)[:, :-1]).all(axis=1)
+    classes_with_gaps = np.logical_or.reduceat(np.isnan(ordered), starts, axis=1).sum(axis=1)
+    return apart & ((classes_with_gaps <= 1) | (np.isnan(ordered).mean(axis=1) < 0.1))
+
+
+def _names_the_class(codes: Floats, table: Table) -> bool:
+    """Whether each value of a nominal column, with "missing" for one, goes with a single target."""
+    cells = np.nan_to_num(codes, nan=-1).astype(np.int64) + 1
+    one_target = np.zeros(cells.max() + 1, dtype=table.target.dtype)
+    one_target[cells] = table.target
+    varied = (table.target != table.target[0]).any()
+    return bool(varied and (one_target[cells] == table.target).all()) and 2 * _distinct(codes) <= table.rows
+
+
+def _cautions(table: Table, leaks: list[str], owners: list[str]) -> list[str]:
+    cautions = []
+    if leaks:
+        verb = "alone predicts" if len(leaks) == 1 else "each predict"
+        cautions.append(
+            f"Likely leak: {listed(leaks)} {verb} {quoted(table.target_name)} perfectly. Ignore any column that "
+            "would not be known at the time of predicting."
+        )
+    if owners:
+        cautions.append(
+            f"Rows share values of {listed(owners)}. If such rows are one person or thing, give that column as "
+            "the groups, or the estimate will be too good."
+        )
+    counts = np.bincount(table.target) if table.classes else np.empty(0)
+    if lone := [table.classes[c] for c in np.flatnonzero(counts == 1)]:
+        cautions.append(
+            f"{counted(len(lone), 'class has', 'classes have')} a single row, which can be learned from or "
+            f"tested but never both: {listed(lone)}."
+        )
+    return cautions

@@ -1,0 +1,171 @@
+"""From features and a target to the table that is searched. Every way in to Skerry takes these steps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...selection.arrays import Floats, Ints
+from ...selection.data.table import Table
+from ...selection.errors import InputError
+from ...selection.learners import Learner
+from ..text import counted, find_name, listed, printable, quoted
+from .column_checks import CONSTANT, Checked, check_columns
+from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
+from .reading.cells import interpret_text
+
+# How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
+Spelling = Callable[[str, str], str]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user says each column is for, with names as they were typed."""
+
+    target: str | None = None
+    regression: bool | None = None
+    groups: str | None = None
+    time: str | None = None
+    ignore: Sequence[str] = ()
+    restore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    together: Sequence[Sequence[str]] = ()
+
+
+class Level(IntEnum):
+    DETAIL = 0  # It only confirms what was given.
+    NOTICE = 1
+    WARNING = 2
+
+
+class Note(NamedTuple):
+    text: str
+    level: Level
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: Table
+    notes: tuple[Note, ...]
+    keep: tuple[str, ...]  # These three hold names as the table spells them.
+    together: tuple[tuple[str, ...], ...]
+    aside: tuple[str, ...]
+    given_rows: int
+    rows: Ints  # Where each of the table's rows, and features, was among those given.
+    columns: Ints
+    times: Floats | None  # Of the rows, which are then in this order.
+
+
+def prepare(
+    X: Any,
+    y: pd.Series,
+    roles: Roles,
+    learner: Learner,
+    spell: Spelling,
+    *,
+    groups: Any = None,
+    complaints: Mapping[str, str] | None = None,
+    raw: bool = False,
+) -> Prepared:
+    """X is a DataFrame, an array or a sparse matrix. `groups` has a value for each row, if no column does.
+
+    `complaints` come from a reader that has already told numbers from words, and say which columns cannot be used
+    as they are. `raw` says that the learner will be given X itself, and so may cope with those.
+    """
+    names, given_rows = feature_names(X), len(y)
+
+    def find(typed: str) -> str:
+        name = find_name(typed, names if complaints is None else [*names, y.name])
+        if name not in names:
+            raise InputError(f"{quoted(name)} is the target, so it cannot have another role. See --target.")
+        return name
+
+    keep, ignored = tuple(map(find, roles.keep)), list(map(find, roles.ignore))
+    together = tuple(tuple(map(find, bundle)) for bundle in roles.together)
+    spared = {*keep, *map(find, roles.restore), *(name for bundle in together for name in bundle)}
+    if both := sorted(spared.intersection(ignored)):
+        raise InputError(f"{quoted(both[0])} is both ignored and asked for.")
+    group, time = (name and find(name) for name in (roles.groups, roles.time))
+    unused = {*ignored, *({group, time} - spared)}
+    faults = {name: fault for name, fault in (complaints or {}).items() if name not in unused or name == time}
+    _refuse(faults, raw)
+
+    rows, remarks = rows_with_target(y)
+    times = None
+    if time:
+        rows = rows[X[time].iloc[rows].argsort(kind="stable")] if X[time].iloc[rows].notna().all() else rows
+        times = _times(X[time].iloc[rows])
+    groups = X[group] if group else groups
+    groups = None if groups is None else as_column(groups, "groups").iloc[rows]
+    used = np.array([place for place, name in enumerate(names) if name not in unused], dtype=np.int64)
+    used_names = [names[place] for place in used]
+    X, y = as_features(take(X, rows, used)), y.iloc[rows]
+    if complaints is None:
+        X, mended, faults = interpret_text(X)
+        _refuse(faults, raw)
+        remarks += faults.values() if raw else mended
+    X, infinite = finite(X, used_names)
+    whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
+    del X  # Setting columns aside makes another copy.
+    checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
+
+    details = [f"Ignored: {listed(ignored)}."] if ignored else []
+    if groups is not None:
+        details.append(
+            f"Rows stay together in {counted(groups.nunique(), 'group')} by {quoted(groups.name)}."
+        )
+    notes = [
+        _target_note(checked.table, y, roles, spell),
+        *(Note(text, Level.WARNING) for text in remarks + infinite),
+        *(Note(text, Level.DETAIL) for text in details),
+        *([_aside_note(checked, spell)] if checked.aside else []),
+        *(Note(text, Level.WARNING) for text in checked.cautions),
+    ]
+    return Prepared(
+        table=checked.table,
+        notes=tuple(Note(printable(text), level) for text, level in notes),
+        keep=keep,
+        together=together,
+        aside=tuple(checked.aside),
+        given_rows=given_rows,
+        rows=rows,
+        columns=used[checked.columns],
+        times=times,
+    )
+
+
+def _refuse(faults: Mapping[str, str], raw: bool) -> None:
+    if faults and not raw:
+        raise InputError(next(iter(faults.values())))
+
+
+def _times(column: pd.Series) -> Floats:
+    if column.dtype.kind not in "iufmM" or column.isna().any():
+        raise InputError(
+            f"{quoted(column.name)} must have a number, or a date such as 2024-01-31, in every row."
+        )
+    return pd.factorize(column)[0].astype(float)
+
+
+def _target_note(table: Table, y: pd.Series, roles: Roles, spell: Spelling) -> Note:
+    which = f"Target {quoted(y.name)}" + ("" if roles.target else " (the last column)")
+    guessed = roles.regression is None and y.dtype.kind in "iuf" and y.nunique() > 2
+    if table.regression:
+        hint = f" If its numbers are classes, add {spell('task', 'classification')}." if guessed else ""
+        doubtful = guessed and (table.target == np.round(table.target)).all()
+        text = f"{which}: regression, from {table.target.min():g} to {table.target.max():g}.{hint}"
+        return Note(text, Level.WARNING if doubtful else Level.DETAIL)
+    counts = np.bincount(table.target)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shown = ", ".join(f"{quoted(table.classes[c])} {counts[c]:,}" for c in order[:5])
+    more = "..." if len(order) > 5 else ""
+    hint = f" If it is a quantity, add {spell('task', 'regression')}." if guessed else ""
+    return Note(f"{which}: {counted(len(order), 'class', 'classes')} ({shown}{more}).{hint}", Level.DETAIL)
+
+
+def _aside_note(checked: Checked, spell: Spelling) -> Note:
+    text = " ".join([*checked.aside_notes, f"{spell('restore', '')} brings one back."])
+    return Note(text, Level.NOTICE if set(checked.aside.values()) == {CONSTANT} else Level.WARNING)

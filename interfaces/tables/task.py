@@ -1,0 +1,27 @@
+"""What a user has said, outright or not, about whether the target holds classes or a quantity."""
+
+from typing import Any
+
+from ...selection.errors import InputError
+from ...selection.metrics import metric_named
+
+
+def asked_regression(task: str | None, estimator: Any, metric: object) -> bool | None:
+    """None if neither the task, nor the user's estimator, nor the metric's name says."""
+    if task not in (None, "classification", "regression"):
+        raise InputError(f'task must be "classification" or "regression", not {task!r}.')
+    hints = (
+        task == "regression" if task else None,
+        task_of_estimator(estimator),
+        metric_named(metric).regression if isinstance(metric, str) else None,
+    )
+    return next((hint for hint in hints if hint is not None), None)
+
+
+def task_of_estimator(estimator: Any) -> bool | None:
+    """True for a regressor, False for a classifier, and None for one that does not say."""
+    try:
+        kind = estimator.__sklearn_tags__().estimator_type
+    except AttributeError:
+        kind = getattr(estimator, "_estimator_type", None)
+    return {"regressor": True, "classifier": False}.get(kind or "")

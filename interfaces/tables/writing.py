@@ -1,0 +1,172 @@
+"""Writes some columns of a file's table to another file, with their values as they were."""
+
+import csv
+import datetime
+import io
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import arff
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+import xlsxwriter
+
+from ...agents.whole_file import drafted
+from ...selection.errors import InputError
+from ..text import quoted
+from .dataframes import label
+from .reading.cells import Typist
+from .reading.grid import Grid, is_text
+from .reading.options import ReadOptions
+from .reading.source import OPENERS
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+# What a number would lose: the zeros of a code such as 007, the digits of a long one, a unit, or a doubt.
+_NOT_PLAIN = r"^\s*0\d|^\s*\d{16}|\d.*[^-+\d.,eE\s]|[$€£¥₹]|^\s*-?\d{1,3},\d{3}\s*$"
+_DATE_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+def check_destination(out: Path, source: Path, force: bool) -> None:
+    _writer(out)
+    if out.exists() and source.exists() and out.samefile(source):
+        raise InputError(f"{out} is the table itself, whose other columns would be lost. Give another --out.")
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: it must be a file in a folder that exists.")
+    if os.path.lexists(out) and not force:
+        raise InputError(f"{out} exists. Give another --out, or --force to replace it.")
+
+
+def write_grid(grid: Grid, places: Sequence[int], out: Path, force: bool) -> None:
+    """`out` appears whole or not at all."""
+    try:
+        with drafted(out) as draft:
+            with OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file:
+                _writer(out)(grid.only(places), file)
+            if not force:
+                out.touch(exist_ok=False)
+    except OSError as error:
+        raise OSError(f"Cannot write {out}: {error.strerror or error}.") from error
+
+
+def _writer(out: Path) -> Callable[[Grid, IO[bytes]], None]:
+    packed = out.suffix.lower() in OPENERS
+    match (out.with_suffix("") if packed else out).suffix.lower():
+        case ".csv" | ".txt":
+            return lambda grid, file: _delimited(
+                grid, file, grid.delimiter if grid.delimiter in (";", "|") else ","
+            )
+        case ".tsv":
+            return lambda grid, file: _delimited(grid, file, "\t")
+        case ".arff":
+            return _arff
+        case ".xlsx" if not packed:
+            return _workbook
+        case ".parquet" if not packed:
+            return _parquet
+    raise InputError(f"The name {out.name} must end in .csv, .tsv, .xlsx, .parquet or .arff.")
+
+
+def _rows(grid: Grid) -> Iterator[Sequence[Any]]:
+    if grid.native is not None:
+        yield from ([column[row - 1] for column in grid.native] for row in grid.rows)
+        return
+    for start in range(0, len(grid.rows), 10_000):
+        yield from zip(*(column[start : start + 10_000].to_pylist() for column in grid.columns), strict=True)
+
+
+def _delimited(grid: Grid, file: IO[bytes], delimiter: str) -> None:
+    """In UTF-8. Where the source was in another encoding, a byte-order mark tells Excel of the change."""
+    with io.TextIOWrapper(
+        file, "utf-8" if grid.encoding in (None, "utf-8") else "utf-8-sig", newline=""
+    ) as text:
+        # The csv module quotes a cell with a carriage return only if that is a part of the line end.
+        texts = [pa.array(grid.header), *filter(is_text, grid.columns)]
+        returns = any(pc.any(pc.match_substring(column, "\r")).as_py() for column in texts)
+        writer = csv.writer(text, delimiter=delimiter, lineterminator="\r\n" if returns else "\n")
+        writer.writerow(grid.header)
+        writer.writerows(["" if cell is None else label(cell) for cell in row] for row in _rows(grid))
+
+
+def _workbook(grid: Grid, file: IO[bytes]) -> None:
+    if len(grid.rows) >= _SHEET_ROWS or len(grid.columns) > _SHEET_COLUMNS:
+        raise InputError("The table is too large for a sheet of Excel. Write .csv or .parquet.")
+    grid = _with_numbers(grid)
+    options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        formats = {kind: book.add_format({"num_format": form}) for kind, form in _DATE_FORMATS.items()}
+
+        def write(row: int, place: int, cell: Any) -> int:
+            if cell is None or cell == "" or cell != cell:
+                return 0
+            if isinstance(cell, bool):
+                return sheet.write_boolean(row, place, cell)
+            if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
+                return (
+                    sheet.write_number(row, place, _Exact(cell))
+                    if math.isfinite(cell)
+                    else write(row, place, str(cell))
+                )
+            form = next((form for kind, form in formats.items() if isinstance(cell, kind)), None)
+            # Never `write`, which would make a formula of "=1+1".
+            return (
+                sheet.write_datetime(row, place, cell, form)
+                if form
+                else sheet.write_string(row, place, str(cell))
+            )
+
+        for row, cells in enumerate(chain([grid.header], _rows(grid))):
+            for place, cell in enumerate(cells):
+                if write(row, place, cell):
+                    raise InputError(
+                        f"A cell of {quoted(grid.header[place])} is too long for Excel. Write .csv."
+                    )
+
+
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return label(float(self))
+
+
+def _parquet(grid: Grid, file: IO[bytes]) -> None:
+    pyarrow.parquet.write_table(pa.table(_with_numbers(grid).columns, names=grid.names), file)
+
+
+def _arff(grid: Grid, file: IO[bytes]) -> None:
+    def kind(column: Any) -> Any:
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            return "NUMERIC"
+        values = (
+            column.unique().dictionary if pa.types.is_dictionary(column.type) else column.unique().drop_null()
+        )
+        return [label(value) for value in values.to_pylist() if value != ""] or "STRING"
+
+    grid = _with_numbers(grid)
+    grid.native = None
+    rows = ([None if cell is None or cell != cell else label(cell) for cell in row] for row in _rows(grid))
+    attributes = [(name, kind(column)) for name, column in zip(grid.names, grid.columns, strict=True)]
+    with io.TextIOWrapper(file, "utf-8", newline="") as text:
+        arff.dump({"relation": "selected", "attributes": attributes, "data": list(rows)}, text)
+
+
+def _with_numbers(grid: Grid) -> Grid:
+    """For formats with types, a CSV file's columns of numbers become numbers, and all else stays text."""
+    if grid.delimiter is None:
+        return grid
+    typed = Typist(copy := grid.only(range(len(grid.columns))), ReadOptions()).columns(grid.names, set())
+    for place, (column, values) in enumerate(zip(grid.columns, typed.values(), strict=True)):
+        plain = values.dtype.kind in "if" and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
+        copy.columns[place] = pa.array(values, from_pandas=True) if plain else column
+    return copy

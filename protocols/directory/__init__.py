@@ -1,0 +1,1 @@
+"""The directory agent's decisions."""

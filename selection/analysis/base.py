@@ -1,0 +1,25 @@
+"""What an analysis reads. An analysis is a function from `Finished` to a value that travels as JSON."""
+
+from dataclasses import dataclass
+
+from ..problem import Problem
+from ..records import Outcome
+from ..run.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The searches of a run that is complete."""
+
+    problem: Problem
+    whole: Outcome  # Of the search on all rows.
+    folds: tuple[Outcome, ...]  # Of the outer folds, in order. There may be none.
+    searched: tuple[int, ...]  # The features that the search on all rows could choose from.
+
+
+def finished(ledger: Ledger) -> Finished | None:
+    brief = ledger.accounts[0].brief
+    if not (ledger.finished and brief):
+        return None
+    whole, *folds = (account.outcome for account in ledger.accounts if account.outcome)
+    return Finished(ledger.problem, whole, tuple(folds), tuple(f for gene in brief.genes for f in gene))

@@ -1,0 +1,170 @@
+"""From the outer folds to an estimate, its interval and a test against guessing."""
+
+import math
+import zlib
+
+import msgspec
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..metrics.base import Metric
+from ..problem import Problem
+from ..randomness import stream
+from ..records import Assessment
+from .base import Finished
+
+# Each row is tested once and also trains every other fold, so the folds' losses move together. That about
+# doubles the variance that independent test rows would have (Nadeau and Bengio's correction for k folds).
+_INFLATION = 2.0
+_Z_INTERVAL = 1.959964  # 95%, two-sided.
+_SIGNAL_LEVEL = 0.01
+_RESAMPLES = 300
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    selected: float
+    interval: tuple[float, float]
+    all_features: float | None  # None if the learner fails on all features.
+    no_features: float | None
+    signal: bool
+    p_value: float
+    # If the outer models learned from a sample, to stay within the budget: how many rows it had.
+    selected_rows: int | None = None
+    all_features_rows: int | None = None
+
+
+def estimate(run: Finished) -> Estimate | None:
+    """None if no outer fold has a loss."""
+    problem, outcomes = run.problem, run.folds
+    if not outcomes:
+        return None
+    table, metric = problem.table, problem.metric
+    tests = [test for _, test in problem.outer]
+    rows = np.concatenate(tests)
+    _, units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)
+    truth = table.target[rows]
+    pooled = metric.pooled is not None
+
+    def overall(assessments: list[Assessment | None]) -> float | None:
+        losses = _losses(assessments)
+        if not len(losses):
+            return None
+        if not pooled:
+            return float(losses.mean())
+        loss = _pooled(metric, truth, _predictions(assessments), np.ones(len(rows)))
+        return loss if math.isfinite(loss) else None
+
+    chosen = [outcome.selected for outcome in outcomes]
+    selected = overall(chosen)
+    if selected is None:
+        return None
+    if pooled:
+        variance = _resampled_variance(problem, truth, _predictions(chosen), units)
+        spread = _Z_INTERVAL * math.sqrt(_INFLATION * variance)
+    else:
+        spread = _spread_of_folds(_losses(chosen), problem)
+    if metric.fraction:
+        interval = _wilson(selected, spread, _fewest_units(metric, truth, units))
+    else:
+        interval = (max(selected - spread, 0.0) if metric.compiled else selected - spread, selected + spread)
+    evidence = [
+        np.frombuffer(zlib.decompress(outcome.evidence), "<f4").reshape(len(test), -1)
+        for outcome, test in zip(outcomes, tests, strict=True)
+    ]
+    p_value = guessing_p_value([table.target[test] for test in tests], evidence, units, len(table.classes))
+    return Estimate(
+        selected=selected,
+        interval=interval,
+        all_features=overall([outcome.all_features for outcome in outcomes]),
+        no_features=overall([outcome.no_features for outcome in outcomes]),
+        signal=p_value < _SIGNAL_LEVEL,
+        p_value=p_value,
+        selected_rows=_sampled(chosen, problem),
+        all_features_rows=_sampled([outcome.all_features for outcome in outcomes], problem),
+    )
+
+
+def guessing_p_value(truths: list[np.ndarray], evidence: list[Floats], units: Ints, classes: int) -> float:
+    """One-sided: do rows rank higher for their own class (or value) than they would by chance?
+
+    For two classes this is the Mann-Whitney test of ROC AUC, which imbalance cannot fool. Rows are compared
+    within their fold, as each fold has its own model, unless most folds hold a single class.
+    """
+    if sum(len(np.unique(truth)) > 1 for truth in truths) * 2 <= len(truths):
+        truths, evidence = [np.concatenate(truths)], [np.concatenate(evidence)]
+    # Between weighing rows alike, which hides a rare class, and classes alike, which lets one row decide.
+    weight = (
+        1 / np.sqrt(np.maximum(np.bincount(np.concatenate(truths), minlength=classes), 1)) if classes else 1
+    )
+    shares, variance = [], 0.0
+    for truth, scores in zip(truths, evidence, strict=True):
+        actual = (truth[:, None] == np.arange(classes)) * weight if classes else _ranks(truth)[:, None]
+        actual = actual - actual.mean(axis=0)
+        ranks = np.column_stack([_ranks(column) for column in scores.T])
+        shares.append((actual * ranks).sum(axis=1))
+        variance += ((actual.T @ actual) * (ranks.T @ ranks)).sum() / max(len(truth) - 1, 1)
+    share = np.concatenate(shares)
+    if variance <= 0 or not share.any():
+        return 1.0
+    # Rows of one group repeat each other, and so do the tests of one row.
+    variance *= max(1.0, (np.bincount(units, share) ** 2).sum() / (share**2).sum())
+    return float(f"{math.erfc(share.sum() / math.sqrt(2 * _INFLATION * variance)) / 2:.6g}")
+
+
+def _ranks(values: Floats) -> Floats:
+    """Mid-ranks, scaled to lie about zero between -1/2 and 1/2."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5
+
+
+def _sampled(assessments: list[Assessment | None], problem: Problem) -> int | None:
+    folds = zip(assessments, problem.outer, strict=True)
+    return min((a.rows for a, (train, _) in folds if a and a.rows < len(train)), default=None)
+
+
+def _losses(assessments: list[Assessment | None]) -> Floats:
+    return np.array([a.loss for a in assessments if a and a.loss is not None])
+
+
+def _predictions(assessments: list[Assessment | None]) -> Floats:
+    return np.concatenate([np.frombuffer(zlib.decompress(a.predictions), "<f8") for a in assessments if a])
+
+
+def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floats) -> float:
+    if metric.pooled is None or np.isnan(predictions).any():
+        return math.nan
+    return metric.pooled(truth, predictions, weight, metric.positive)
+
+
+def _resampled_variance(problem: Problem, truth: np.ndarray, predictions: Floats, units: Ints) -> float:
+    """Of the pooled loss, by drawing rows, or whole groups, with replacement."""
+    rng, count = stream(problem.settings.seed, "interval"), int(units.max()) + 1
+    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
+    return float(
+        np.nanvar([_pooled(problem.metric, truth, predictions, d[units].astype(float)) for d in draws])
+    )
+
+
+def _spread_of_folds(losses: Floats, problem: Problem) -> float:
+    from scipy.special import stdtrit
+
+    if len(losses) < 2:
+        return abs(float(losses[0]))
+    overlap = np.mean([len(test) / len(train) for train, test in problem.outer])
+    return float(stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) * math.sqrt(1 / len(losses) + overlap))
+
+
+def _fewest_units(metric: Metric, truth: Ints, units: Ints) -> float:
+    """How many independent rows stand behind a loss of exactly 0 or 1, which has no spread to tell it."""
+    counts = [len(np.unique(units[truth == c])) for c in np.unique(truth)]
+    return float(len(counts) ** 2 / sum(1 / n for n in counts) if metric.by_class else units.max() + 1)
+
+
+def _wilson(share: float, spread: float, units: float) -> tuple[float, float]:
+    """An interval that stays within [0, 1] and keeps its width near either end."""
+    known = spread > 0 and 0 < share < 1
+    size = share * (1 - share) * (_Z_INTERVAL / spread) ** 2 if known else units / _INFLATION
+    pull = _Z_INTERVAL**2 / size
+    middle = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(0.0, min(share, middle - half)), min(1.0, max(share, middle + half))

@@ -1,0 +1,1 @@
+"""The table, its splits, the settings, and the problem that they make."""

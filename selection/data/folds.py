@@ -1,0 +1,58 @@
+"""Splitting and sampling rows, stratified by class and keeping groups whole."""
+
+import numpy as np
+
+from ..arrays import Ints, Split
+from .table import Table
+
+
+def folds(table: Table, rows: Ints, count: int, rng: np.random.Generator, repeats: int = 1) -> list[Split]:
+    """Cross-validation of `rows`, with fewer folds than `count` if there are fewer rows or groups."""
+    splits = []
+    for _ in range(repeats):
+        if table.groups is None:
+            fold: Ints = np.empty(len(rows), dtype=np.int64)
+            fold[_by_class(table, rows, rng)] = np.arange(len(rows)) % count
+        else:
+            fold = _deal_groups(table.groups[rows], _strata(table, rows), count, rng)
+        splits += [(rows[fold != k], rows[fold == k]) for k in np.unique(fold)]
+    return splits
+
+
+def sample(table: Table, rows: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """About `most` of `rows`, in their order. A rare class keeps enough rows to be learned from."""
+    if len(rows) <= most:
+        return rows
+    order = _by_class(table, rows, rng)
+    strata = _strata(table, rows)[order]
+    counts = np.bincount(strata)
+    floor = max(1, most // (10 * int(np.count_nonzero(counts))))
+    quota = np.maximum(counts * most // len(rows), floor)
+    place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]
+    return rows[np.sort(order[place < quota[strata]])]
+
+
+def _strata(table: Table, rows: Ints) -> Ints:
+    return np.zeros(len(rows), dtype=np.int64) if table.regression else table.target[rows]
+
+
+def _by_class(table: Table, rows: Ints, rng: np.random.Generator) -> Ints:
+    """Positions in `rows`, class by class and shuffled within each."""
+    shuffled = rng.permutation(len(rows))
+    return shuffled[np.argsort(_strata(table, rows)[shuffled], kind="stable")]
+
+
+def _deal_groups(groups: Ints, strata: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Largest first, each group joins an empty fold or else the one most short of the group's classes."""
+    _, group = np.unique(groups, return_inverse=True)
+    content = np.zeros((group.max() + 1, strata.max() + 1))
+    np.add.at(content, (group, strata), 1)
+    shuffled = rng.permutation(len(content))
+    order = shuffled[np.argsort(-content.sum(axis=1)[shuffled], kind="stable")]
+    content /= np.maximum(content.sum(axis=0), 1)
+    load = np.zeros((count, content.shape[1]))
+    fold = np.empty(len(content), dtype=np.int64)
+    for g in order:
+        fold[g] = np.lexsort((load.sum(axis=1), (load * content[g]).sum(axis=1)))[0]
+        load[fold[g]] += content[g]
+    return fold[group]

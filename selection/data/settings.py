@@ -1,0 +1,22 @@
+"""What a user can ask of a run."""
+
+import msgspec
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """None means "the default for this table and search". `define_problem` fills in learner, metric and filters."""
+
+    learner: str | None = None  # Built in, or the name of a user's estimator, such as "module:factory".
+    search: str = "islands"
+    metric: str | None = None  # scikit-learn's name for it.
+    seed: int = 0
+    outer: int = 10  # Outer folds; 0 skips the estimate.
+    inner: int | None = None  # Inner folds.
+    islands: int | None = None
+    evaluations: int | None = None  # Proposals in one search.
+    migration: bool = True
+    filters: tuple[str, ...] | None = None  # Their rankings seed the first populations; () for none.
+    max_features: int | None = None
+    keep: tuple[str, ...] = ()  # Features that every subset has.
+    together: tuple[tuple[str, ...], ...] = ()  # Sets of features that are kept or dropped as one.
+    time_limit: float | None = None  # Seconds.

@@ -1,0 +1,62 @@
+"""A table as the kernels read it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Features and a target, all as numbers. Every row has a target, and no value is infinite."""
+
+    # Rows x features, float64. A nominal value is its index in `categories`, and a missing one is NaN.
+    # A whole table may hold a SciPy CSC matrix; what `take` returns is always a C-ordered array.
+    values: Any
+    names: tuple[str, ...]
+    # The declared values of each nominal feature, and None for a numeric one.
+    categories: tuple[tuple[str, ...] | None, ...]
+    # int64 indices into `classes`, or float64 values when `classes` is empty, which means regression.
+    target: Any
+    classes: tuple[str, ...]
+    target_name: str = "target"
+    # Rows with the same number are never on both sides of a split.
+    groups: Ints | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.target)
+
+    @property
+    def features(self) -> int:
+        return len(self.names)
+
+    @property
+    def regression(self) -> bool:
+        return not self.classes
+
+    @cached_property
+    def arity(self) -> Ints:
+        """The number of declared values of each feature: 0 for a numeric one, else at least 1."""
+        return np.array([0 if c is None else max(len(c), 1) for c in self.categories], dtype=np.int64)
+
+    def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Table":
+        """A dense table of some rows and columns, with every declared value and class kept."""
+        rows = np.arange(self.rows) if rows is None else rows
+        columns = np.arange(self.features) if columns is None else columns
+        return replace(
+            self,
+            values=self._block(rows, columns),
+            names=tuple(self.names[c] for c in columns),
+            categories=tuple(self.categories[c] for c in columns),
+            target=self.target[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def _block(self, rows: Ints, columns: Ints) -> Floats:
+        if isinstance(self.values, np.ndarray):
+            return np.ascontiguousarray(self.values[np.ix_(rows, columns)], dtype=np.float64)
+        return np.ascontiguousarray(self.values[:, columns][rows].toarray(), dtype=np.float64)

@@ -1,0 +1,27 @@
+"""What a filter is given, and what it gives."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.table import Table
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scores: Floats  # One per feature, finite; higher is better.
+    selected: tuple[int, ...] | None = None  # Ascending, from the filters that choose a subset.
+
+
+def with_classes(table: Table) -> Table:
+    """Filters need classes, so a numeric target is cut into five bins of equal count."""
+    if not table.regression:
+        return table
+    cuts = np.unique(np.quantile(table.target, [0.2, 0.4, 0.6, 0.8], method="lower"))
+    cuts = cuts[cuts < table.target.max()]
+    if not len(cuts):
+        cuts = np.unique(table.target)[-2:-1]
+    return replace(
+        table, target=np.searchsorted(cuts, table.target), classes=tuple(map(str, range(len(cuts) + 1)))
+    )

@@ -1,0 +1,80 @@
+"""What a learner states about itself. Other code asks the entry, and never compares a learner's name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from .. import memory
+from ..arrays import Ints, Split
+from ..data.table import Table
+from ..metrics.base import Metric
+from .base import Model, Scorer
+from .scorer import ModelScorer
+
+_UNLIMITED = 10**9
+
+
+@dataclass(frozen=True)
+class Size:
+    """The front's second objective."""
+
+    title: str
+    # False for the size of a model, which a feature that the model never uses leaves as it is.
+    counts_features: bool
+    # Such a front may lean on features that the others would shed. In the race, each feature costs it this share
+    # of its score, which gives the near ties to them.
+    feature_price: float = 0.0
+
+
+FEATURES = Size("number of features", counts_features=True)
+NODES = Size("tree size (nodes)", counts_features=False, feature_price=0.005)
+
+
+@dataclass(frozen=True)
+class Learner:
+    name: str
+    model: str = (
+        ""  # "module:Class", a Model. It is imported when it is first used, as its kernels are slow to load.
+    )
+    regression: bool = False  # Whether it predicts numbers as well as classes.
+    size: Size = FEATURES
+    # "module:function", from a table to the text and the size of the model that it gives.
+    explainer: str = ""
+
+    evaluations: int = 8_000  # The default budget of one search on a small table.
+    small: int = _UNLIMITED  # Past this many rows its budget shrinks, as each subset costs so much more.
+    race: int = 400  # Its proposals in the race that `auto` holds. With 0 it sits out.
+    longest_epoch: int = (
+        2_000  # Proposals by one island. Only between epochs can a search be saved or stopped.
+    )
+    folds: int = 5
+    repeats: int = 1  # Of the inner cross-validation, on a small table.
+    rows: int = _UNLIMITED  # A search on more rows than this samples them.
+    training_rows: int = _UNLIMITED  # The most rows that it learns from when it is tested on an outer fold.
+
+    # What a process must be told to import, by its own command line, before it can run this learner.
+    imports: tuple[str, ...] = ()
+    sampled: bool = True  # Whether it holds its rows in dense blocks, and so gets a sample of a large table.
+    smoothed: bool = True  # Whether its search score is a metric's smooth substitute, where there is one.
+    threaded: bool = True  # Whether it computes in the thread that asks, and not in another process.
+    reads_text: bool = False  # Whether free text may be of use to it.
+
+    def load(self) -> type[Model]:
+        return resolve_name(self.model)
+
+    def scorer(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
+        """The ScorerFactory of a learner that has a model."""
+        return ModelScorer(self.load(), table, columns, splits, metric)
+
+    def explain(self, table: Table) -> tuple[str, float]:
+        return resolve_name(self.explainer)(table)
+
+    def search_rows(self, table: Table, columns: int) -> int:
+        """The most rows that a search of so many columns may use."""
+        if not self.sampled:
+            return table.rows
+        return max(200, min(self.rows, memory.CELLS // (columns * max(len(table.classes), 1))))
+
+    def inner_repeats(self, rows: int) -> int:
+        """Repeats calm the luck of the split, which matters less the more rows there are."""
+        return max(1, min(self.repeats, 2_000 // rows))

@@ -1,0 +1,166 @@
+"""The metrics, by scikit-learn's names: one entry each. All are used as losses, for which lower is better."""
+
+import difflib
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.table import Table
+from ..errors import InputError
+from . import pooled
+from .base import Metric
+
+_JUDGES = f"{__name__}.judges"
+_BRIER = "half the Brier score"
+
+ACCURACY = Metric(
+    "accuracy",
+    "error",
+    f"{_JUDGES}:Error",
+    regression=False,
+    pooled=pooled.error,
+    fraction=True,
+    percent=True,
+    search_score=_BRIER,
+)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy",
+    "balanced error",
+    f"{_JUDGES}:BalancedError",
+    regression=False,
+    pooled=pooled.balanced_error,
+    fraction=True,
+    by_class=True,
+    percent=True,
+    search_score=_BRIER,
+)
+RMSE = Metric(
+    "neg_root_mean_squared_error",
+    "RMSE",
+    f"{_JUDGES}:RootSquaredError",
+    regression=True,
+    aliases=("rmse",),
+    pooled=pooled.root_squared_error,
+)
+METRICS = {
+    metric.name: metric
+    for metric in (
+        ACCURACY,
+        BALANCED_ACCURACY,
+        Metric(
+            "neg_log_loss",
+            "log loss",
+            f"{_JUDGES}:LogLoss",
+            regression=False,
+            aliases=("log_loss",),
+            needs_probabilities=True,
+        ),
+        Metric(
+            "f1",
+            "1 - F1",
+            f"{_JUDGES}:F1",
+            regression=False,
+            pooled=pooled.f1,
+            for_more_classes="f1_macro",
+            fraction=True,
+            by_class=True,
+        ),
+        Metric(
+            "f1_macro",
+            "1 - macro F1",
+            f"{_JUDGES}:MacroF1",
+            regression=False,
+            pooled=pooled.macro_f1,
+            fraction=True,
+            by_class=True,
+        ),
+        Metric(
+            "roc_auc",
+            "1 - ROC AUC",
+            f"{_JUDGES}:Misordered",
+            regression=False,
+            aliases=("auc",),
+            needs_order=True,
+            for_more_classes="roc_auc_ovr",
+            fraction=True,
+            by_class=True,
+        ),
+        RMSE,
+        Metric(
+            "neg_mean_squared_error",
+            "MSE",
+            f"{_JUDGES}:SquaredError",
+            regression=True,
+            aliases=("mse",),
+            pooled=pooled.squared_error,
+        ),
+        Metric(
+            "neg_mean_absolute_error",
+            "MAE",
+            f"{_JUDGES}:AbsoluteError",
+            regression=True,
+            aliases=("mae",),
+            pooled=pooled.absolute_error,
+        ),
+        Metric("r2", "1 - R²", f"{_JUDGES}:Unexplained", regression=True, pooled=pooled.unexplained),
+    )
+}
+
+
+def metric_named(name: str) -> Metric:
+    """The entry of that name or alias. Any other name gets one that calls scikit-learn."""
+    known = (metric for metric in METRICS.values() if name in (metric.name, *metric.aliases))
+    return next(known, None) or sklearn_metric(name)
+
+
+def sklearn_metric(name: str) -> Metric:
+    """All that is known of it is what its name says."""
+    regression = None
+    if re.search("mse$|_error|deviance|variance|d2_absolute", name):
+        regression = True
+    elif re.search("accuracy|auc|^f1|log_loss|precision|recall|brier|jaccard", name):
+        regression = False
+    loss_name = name.removeprefix("neg_") if name.startswith("neg_") else f"1 - {name}"
+    return Metric(name, loss_name, f"{__name__}.sklearn_judge:SklearnJudge", regression, compiled=False)
+
+
+def default_metric(table: Table) -> str:
+    if table.regression:
+        return RMSE.name
+    return (BALANCED_ACCURACY if np.bincount(table.target).max() > 0.8 * table.rows else ACCURACY).name
+
+
+def metric_for(name: str, table: Table) -> Metric:
+    """The metric of that name, bound to the table, if it suits the table's target."""
+    metric = metric_named(name)
+    if not metric.compiled:
+        _check_known(name)
+    elif metric.regression != table.regression:
+        kind = "a number" if table.regression else "a class"
+        offered = (other.name for other in METRICS.values() if other.regression == table.regression)
+        raise InputError(
+            f"The metric {metric.name} does not suit a target that is {kind}. Try {', '.join(offered)}."
+        )
+    if table.regression:
+        return metric
+    counts = np.bincount(table.target, minlength=len(table.classes))
+    present = np.flatnonzero(counts)
+    if metric.for_more_classes and len(present) != 2:
+        raise InputError(
+            f'The metric {metric.name} needs two classes, and "{table.target_name}" has {len(present)}. '
+            f"Try {metric.for_more_classes}."
+        )
+    # As in scikit-learn, 1 or True is the positive class. Of other labels, the rarer one is.
+    ones = [c for c in present if table.classes[c].lower() in ("1", "1.0", "true")]
+    return replace(metric, positive=int(ones[0] if ones else min(present[::-1], key=lambda c: counts[c])))
+
+
+def _check_known(name: str) -> None:
+    from sklearn.metrics import get_scorer_names
+
+    known = get_scorer_names()
+    if name not in known:
+        close = difflib.get_close_matches(name, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "Use one of scikit-learn's names, such as accuracy."
+        raise InputError(f'There is no metric "{name}". {hint}')

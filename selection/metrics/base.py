@@ -1,0 +1,90 @@
+"""What a metric states about itself, and the judge that applies it to a learner's outputs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Split
+from ..data.table import Table
+
+# From the truth, the predicted classes or values, each row's weight and the positive class, to a loss.
+PooledLoss = Callable[[Any, Floats, Floats, int], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Other code asks the entry, and never compares a metric's name."""
+
+    name: str  # scikit-learn's.
+    loss_name: str
+    judge_class: str  # "module:Class", a Judge. It is imported when it is first used, with its kernels.
+    regression: bool | None  # The kind of target that it suits, if that is known.
+    aliases: tuple[str, ...] = ()
+    compiled: bool = True  # If not, scikit-learn's scorer is called for every subset and fold.
+    # The loss of all folds' predictions together. Without one, the folds' losses are averaged.
+    pooled: PooledLoss | None = None
+    needs_probabilities: bool = False
+    needs_order: bool = False  # Of the rows, by how likely the positive class is.
+    for_more_classes: str = ""  # The metric to use instead, if this one needs exactly two classes.
+    fraction: bool = False  # Whether its loss lies in [0, 1], as its interval then must.
+    by_class: bool = (
+        False  # Whether a rare class counts for as much as a common one, which widens the interval.
+    )
+    percent: bool = False  # Whether its loss is worded as a percentage.
+    search_score: str = ""  # What the search minimises in its place, if anything.
+
+    # These three bind an entry to one table.
+    positive: int = 1  # The class that F1 is about.
+    scorer: Any = None  # A user's own scikit-learn scorer, which `name` then only labels.
+    labels: Any = None  # The classes as that scorer knows them, in the table's order.
+
+    def judge(self, table: Table, splits: Sequence[Split]) -> "Judge":
+        return resolve_name(self.judge_class)(table, splits, self)
+
+    def as_loss(self, score: float) -> float:
+        """A scikit-learn score, for which higher is better, as a loss."""
+        return -score if self.name.startswith("neg_") else 1 - score
+
+
+class Judge:
+    """Knows the truth about the splits' test rows, end to end. Outputs are subsets x outputs x those rows."""
+
+    pools = True  # Whether a search sees the loss of all splits' rows together, or the mean of their losses.
+
+    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
+        self.metric = metric
+        self.truth = table.target[np.concatenate([test for _, test in splits])]
+        ends = np.cumsum([0, *(len(test) for _, test in splits)])
+        self.spans = [slice(start, end) for start, end in pairwise(ends)]
+
+    def settle(self, outputs: Floats, logarithmic: bool) -> None:
+        """Put a model's outputs, in place, in the form that the other methods take."""
+
+    def predictions(self, outputs: Floats) -> Floats:
+        return outputs[:, 0]
+
+    def loss(self, outputs: Floats, span: slice | None = None) -> Floats:
+        """The metric on one split, or on them all. NaN where it is undefined."""
+        if span is not None:
+            return self._loss(np.ascontiguousarray(outputs[:, :, span]), span)
+        if self.pools:
+            return self._loss(outputs, slice(None))
+        each = np.array([self.loss(outputs, span) for span in self.spans])
+        defined = np.isfinite(each)
+        with np.errstate(invalid="ignore"):
+            return sum(np.where(defined, each, 0)) / defined.sum(axis=0)
+
+    def score(self, outputs: Floats, loss: Floats) -> Floats:
+        """The search score, given the loss."""
+        return loss
+
+    def parts(self, outputs: Floats) -> Floats | None:
+        """Each row's share in the search score of a single subset, if rows have shares."""
+        return None
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        raise NotImplementedError

@@ -1,0 +1,127 @@
+"""From a built-in learner's outputs to search scores and losses: one judge for each compiled metric."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Split
+from ..data.table import Table
+from . import kernels
+from .base import Judge, Metric
+
+_LEAST_PROBABILITY = np.finfo(np.float64).eps  # Where scikit-learn clips log loss.
+
+
+class AbsoluteError(Judge):
+    def parts(self, outputs: Floats) -> Floats:
+        return np.abs(outputs[0, 0] - self.truth)
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return np.abs(outputs[:, 0] - self.truth[span]).mean(axis=1)
+
+
+class SquaredError(Judge):
+    def parts(self, outputs: Floats) -> Floats:
+        return (outputs[0, 0] - self.truth) ** 2
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return ((outputs[:, 0] - self.truth[span]) ** 2).mean(axis=1)
+
+
+class RootSquaredError(SquaredError):
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return np.sqrt(super()._loss(outputs, span))
+
+
+class Unexplained(SquaredError):
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return super()._loss(outputs, span) / (self.truth[span].var() or np.nan)
+
+
+class ClassJudge(Judge):
+    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
+        super().__init__(table, splits, metric)
+        self.truth = self.truth.astype(np.int32)
+        self._classes = len(table.classes)
+        self._tilt = np.empty((0, 0), np.float32)
+
+    def settle(self, outputs: Floats, logarithmic: bool) -> None:
+        if logarithmic or len(self._tilt):
+            kernels.normalise(outputs, logarithmic, self._tilt)
+
+    def predictions(self, outputs: Floats) -> Floats:
+        return kernels.decide(outputs).astype(np.float64)
+
+
+class Error(ClassJudge):
+    """Error rates move in steps and reward luck, so the search score that stands for them is Brier's."""
+
+    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
+        super().__init__(table, splits, metric)
+        self._weight = self._weights(self.truth)
+        self._share = (self._weight / self._weight.max()).astype(np.float32)
+
+    def score(self, outputs: Floats, loss: Floats) -> Floats:
+        return kernels.brier(outputs, self.truth, self._share)
+
+    def parts(self, outputs: Floats) -> Floats:
+        gaps = outputs[0].astype(np.float64) - (np.arange(self._classes)[:, None] == self.truth)
+        return (gaps**2).sum(axis=0) / 2 * self._weight / self._weight.mean()
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        truth = self.truth[span]
+        weight = self._weight if span == slice(None) else self._weights(truth)
+        return kernels.errors(kernels.decide(outputs), truth, weight)
+
+    def _weights(self, truth: Ints) -> Ints:
+        return np.ones(len(truth), np.int64)
+
+
+class BalancedError(Error):
+    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
+        super().__init__(table, splits, metric)
+        # Balanced error treats the classes as equally common, so the predictions must too.
+        self._tilt = np.empty((self._classes, len(self.truth)), np.float32)
+        for (train, _), span in zip(splits, self.spans, strict=True):
+            counts = np.bincount(table.target[train], minlength=self._classes)
+            self._tilt[:, span] = ((counts > 0) / (counts + 1))[:, None]
+
+    def _weights(self, truth: Ints) -> Ints:
+        return 2**44 // np.bincount(truth)[truth]
+
+
+class LogLoss(ClassJudge):
+    def parts(self, outputs: Floats) -> Floats:
+        return self._surprise(outputs, self.truth)[0]
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return self._surprise(outputs, self.truth[span]).mean(axis=1)
+
+    @staticmethod
+    def _surprise(outputs: Floats, truth: Ints) -> Floats:
+        own = np.ascontiguousarray(outputs[:, truth, np.arange(len(truth))], dtype=np.float64)
+        return -np.log(np.maximum(own, _LEAST_PROBABILITY))
+
+
+class F1(ClassJudge):
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return kernels.f1(kernels.decide(outputs), self.truth[span], self._classes, self.metric.positive)
+
+
+class MacroF1(ClassJudge):
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        return kernels.f1(kernels.decide(outputs), self.truth[span], self._classes, -1)
+
+
+class Misordered(ClassJudge):
+    pools = False  # Each split has its own model, whose odds do not compare with another's.
+
+    def _loss(self, outputs: Floats, span: slice) -> Floats:
+        positive = self.truth[span] == self.metric.positive
+        if positive.all() or not positive.any():
+            return np.full(len(outputs), np.nan)
+        # Odds keep apart the rows whose probabilities both round to 1.
+        rest = np.delete(outputs, self.metric.positive, axis=1).sum(axis=1, dtype=np.float64)
+        odds = outputs[:, self.metric.positive] / (rest + 1e-60)
+        ordered = np.hstack([np.sort(odds[:, positive], axis=1), np.sort(odds[:, positive == 0], axis=1)])
+        return kernels.misordered(np.ascontiguousarray(ordered), int(positive.sum()))

@@ -1,0 +1,53 @@
+"""The losses of weighted predictions, for the estimate and its interval. Each is a PooledLoss."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+
+
+def error(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
+    hits, rows, _ = _counts(truth, predictions, weight, positive)
+    return float((rows - hits).sum() / rows.sum())
+
+
+def balanced_error(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
+    hits, rows, _ = _counts(truth, predictions, weight, positive)
+    return float(1 - (hits[rows > 0] / rows[rows > 0]).mean())
+
+
+def f1(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
+    hits, _, mentions = _counts(truth, predictions, weight, positive)
+    return float(1 - 2 * hits[positive] / max(mentions[positive], 1))
+
+
+def macro_f1(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
+    hits, _, mentions = _counts(truth, predictions, weight, positive)
+    return float(1 - (2 * hits[mentions > 0] / mentions[mentions > 0]).mean())
+
+
+def absolute_error(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
+    return float(np.average(np.abs(predictions - truth), weights=weight))
+
+
+def squared_error(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
+    return float(np.average((predictions - truth) ** 2, weights=weight))
+
+
+def root_squared_error(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
+    return math.sqrt(squared_error(truth, predictions, weight, positive))
+
+
+def unexplained(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
+    variance = float(np.average((truth - np.average(truth, weights=weight)) ** 2, weights=weight))
+    return squared_error(truth, predictions, weight, positive) / (variance or math.nan)
+
+
+def _counts(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> tuple[np.ndarray, ...]:
+    """For each class: its rows that were got right, its rows, and those plus the rows predicted to be of it."""
+    predicted = predictions.astype(np.int64)
+    classes = max(truth.max(), predicted.max(), positive) + 1
+    rows = np.bincount(truth, weight, classes)
+    hits = np.bincount(truth, weight * (predicted == truth), classes)
+    return hits, rows, rows + np.bincount(predicted, weight, classes)

@@ -1,0 +1,1 @@
+"""What is due in a run, and how it is done."""

@@ -1,0 +1,33 @@
+"""A filter's verdict on a whole table, of any size, for `skerry rank`."""
+
+import numpy as np
+
+from ..data.folds import sample
+from ..data.table import Table
+from ..errors import InputError
+from ..filters import FILTERS
+from ..filters.base import Verdict, with_classes
+from ..randomness import stream
+from .definition import check_table
+
+JOINT_ROWS = 5_000  # A filter that looks at features jointly compares all pairs of rows, or of features.
+_JOINT_CELLS = 100_000_000
+_BLOCK_CELLS = 2_000_000
+
+
+def verdict_on(table: Table, name: str, most_rows: int | None = None, seed: int = 0) -> tuple[Verdict, int]:
+    """The verdict, and the number of rows behind it: all of them, or a stratified sample."""
+    check_table(table)
+    kind, table = FILTERS[name], with_classes(table)
+    most = most_rows or (table.rows if kind.univariate else JOINT_ROWS)
+    rows = sample(table, np.arange(table.rows), most, stream(seed, "filter rows"))
+    cells = len(rows) * table.features
+    if not kind.univariate:
+        if cells > _JOINT_CELLS:
+            raise InputError(
+                f"{name} takes at most {_JOINT_CELLS:,} cells, and {len(rows):,} rows of {table.features:,} "
+                "features are more. Lower --rows, or use info-gain."
+            )
+        return kind.apply(table.take(rows)), len(rows)
+    blocks = np.array_split(np.arange(table.features), min(table.features, -(-cells // _BLOCK_CELLS)))
+    return Verdict(np.concatenate([kind.apply(table.take(rows, b)).scores for b in blocks])), len(rows)

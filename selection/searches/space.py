@@ -1,0 +1,131 @@
+"""One search's view of a problem: its rows, its genes and its scorers. It has no way to reach a test row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Masks, Split
+from ..data.folds import folds, sample
+from ..learners import learner_named
+from ..learners.base import Scorer, ScorerFactory
+from ..problem import Problem
+from ..randomness import stream
+from ..records import FAILED, Brief
+from .scored import SCORE, Scored
+
+_MOST_REMEMBERED = 300_000
+
+
+@dataclass
+class Tally:
+    evaluations: int = 0
+    failures: int = 0
+
+
+class SearchSpace:
+    def __init__(self, problem: Problem, brief: Brief, factory: ScorerFactory, most_rows: int | None = None):
+        self.brief = brief
+        self.learner = learner_named(brief.learner)
+        self.settings = problem.settings
+        self.regression = problem.table.regression
+        self.genes = len(brief.genes)
+        self.candidates = len(problem.genes)  # Before any screening.
+        self.forced = len(problem.forced)
+        self.cap = problem.settings.max_features or problem.table.features
+        self.widths = np.array([len(gene) for gene in brief.genes])  # Features per gene.
+        gene_of = {column: g for g, gene in enumerate(brief.genes) for column in gene}
+        self.columns = np.array(sorted([*gene_of, *problem.forced]))
+        self._gene_of = np.array([gene_of.get(column, self.genes) for column in self.columns.tolist()])
+        self._plain = np.array_equal(self._gene_of, np.arange(self.genes))
+        most = self.learner.search_rows(problem.table, len(self.columns))
+        training = problem.training_rows(brief.search)
+        self.rows = sample(problem.table, training, min(most, most_rows or most), self.stream("rows"))
+        self._problem = problem
+        self._factory = factory
+
+    def stream(self, purpose: str, *place: int) -> np.random.Generator:
+        return stream(self.settings.seed, purpose, self.brief.search, *place)
+
+    def folds(self, count: int, purpose: str, repeats: int = 1) -> list[Split]:
+        """Folds of the search's rows, or the user's own inner splits if there are any."""
+        if self._problem.inner is None:
+            return folds(self._problem.table, self.rows, count, self.stream(purpose), repeats)
+        within = [
+            (train[np.isin(train, self.rows)], test[np.isin(test, self.rows)])
+            for train, test in self._problem.inner[self.brief.search]
+        ]
+        return [(train, test) for train, test in within if len(train) and len(test)]
+
+    def inner_splits(self, purpose: str = "inner") -> list[Split]:
+        if self.settings.inner:
+            return self.folds(self.settings.inner, purpose)
+        return self.folds(self.learner.folds, purpose, self.learner.inner_repeats(len(self.rows)))
+
+    def memo(self, splits: Sequence[Split]) -> "Memo":
+        """A new scorer of this search's subsets on some splits of its rows."""
+        return Memo(
+            self, self._factory(self._problem.table, self.columns, splits, self._problem.metric), splits
+        )
+
+    def feature_masks(self, masks: Masks) -> Masks:
+        """From subsets x genes to subsets x `columns`."""
+        if self._plain:
+            return masks
+        return np.ascontiguousarray(np.hstack([masks, np.ones((len(masks), 1), bool)])[:, self._gene_of])
+
+    def features(self, mask: Masks) -> tuple[int, ...]:
+        return tuple(self.columns[self.feature_masks(mask[None])[0]].tolist())
+
+    def mend(self, masks: Masks, rng: np.random.Generator) -> Masks:
+        """In place: give an empty subset a gene, and drop genes at random from one past max-features."""
+        if not self.forced:
+            empty = np.flatnonzero(~masks.any(axis=1))
+            masks[empty, rng.integers(self.genes, size=len(empty))] = True
+        if self.cap < len(self.columns):
+            for row in np.flatnonzero(masks @ self.widths > self.cap - self.forced):
+                held = rng.permutation(np.flatnonzero(masks[row]))
+                masks[row, held[np.cumsum(self.widths[held]) > self.cap - self.forced]] = False
+        return masks
+
+
+class Memo:
+    """Scores subsets of genes and remembers them, so that a repeat costs a look-up."""
+
+    def __init__(self, space: SearchSpace, scorer: Scorer, splits: Sequence[Split]):
+        self.space = space
+        self._scorer = scorer
+        self._tested = np.concatenate([test for _, test in splits])
+        self._known: dict[bytes, bytes] = {}
+
+    def score(self, masks: Masks, tally: Tally) -> Scored:
+        """A subset with no feature, or past max-features, scores FAILED without being tried."""
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known = {}
+        known = self._known
+        packed = np.ascontiguousarray(np.packbits(masks, axis=1))
+        keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+        fresh = {key: row for row, key in enumerate(keys) if key not in known}
+        if fresh:
+            scores = self._try(masks[list(fresh.values())], tally)
+            known.update(zip(fresh, scores.view("V24").ravel().tolist(), strict=True))
+        return Scored(masks, np.frombuffer(bytearray().join(map(known.__getitem__, keys))).reshape(-1, 3))
+
+    def parts(self, mask: Masks) -> Floats:
+        """A subset's search score, row by row (averaged over repeats) or else split by split."""
+        parts = self._scorer.forecast(self.space.feature_masks(mask[None])[0]).parts
+        if len(parts) != len(self._tested):
+            return parts[np.isfinite(parts)]
+        times = np.bincount(self._tested)
+        return np.bincount(self._tested, parts)[times > 0] / times[times > 0]
+
+    def _try(self, masks: Masks, tally: Tally) -> Floats:
+        features = self.space.feature_masks(masks)
+        counts = np.count_nonzero(features, axis=1)
+        allowed = (counts > 0) & (counts <= self.space.cap)
+        scores = np.full((len(masks), 3), FAILED)
+        if allowed.any():
+            scores[allowed] = tried = self._scorer.score(features[allowed])
+            tally.evaluations += len(tried)
+            tally.failures += int(np.count_nonzero(tried[:, SCORE] >= FAILED))
+        return scores

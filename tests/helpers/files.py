@@ -1,0 +1,53 @@
+"""A small table, and ways to save and load it."""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+from skerry.interfaces.cli.table_options import add_split_options, add_table_options, load_table
+
+
+def clinic(rows=40):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(20, 80, rows),
+            "income": rng.normal(30_000, 9_000, rows).round(2),
+            "größe": rng.normal(size=rows).round(4),
+            "city": rng.choice(["Zürich", "São Paulo", "Paris, Texas"], rows),
+            "outcome": rng.choice(["sick", "well"], rows),
+        }
+    )
+    frame.loc[[4, 9], "größe"] = np.nan
+    return frame
+
+
+def saved(folder, content, name="table.csv"):
+    path = folder / name
+    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def arguments(path, *options):
+    parser = argparse.ArgumentParser()
+    add_table_options(parser)
+    add_split_options(parser)
+    parser.add_argument("--keep", action="append")
+    parser.add_argument("--metric")
+    return parser.parse_args([str(path), *options])
+
+
+def loaded(path, *options):
+    return load_table(arguments(path, *options))
+
+
+def assert_same_table(found, expected):
+    assert (found.names, found.categories, found.classes) == (
+        expected.names,
+        expected.categories,
+        expected.classes,
+    )
+    np.testing.assert_array_equal(found.values, expected.values)
+    np.testing.assert_array_equal(found.target, expected.target)
