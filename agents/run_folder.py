@@ -20,7 +20,7 @@ import msgspec
 from ..protocols import journal
 from ..protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ..selection.analysis.base import finished
-from ..selection.analysis.result import Result, result_of
+from ..selection.analysis.result import FORMAT, Result, result_of
 from ..selection.analysis.substitutes import substitutes
 from ..selection.errors import InputError
 from ..selection.problem import Problem
@@ -214,6 +214,34 @@ def read_complete(path: Path) -> Result | None:
     return results[-1] if results and results[-1].status == "complete" else None
 
 
+def read_to_an_end(path: Path) -> Iterator[Event]:
+    """The journal, and the ending that it lacks if its writer had no chance to add one."""
+    ended = False
+    for event in read_events(path):
+        ended = isinstance(event, Ended) or (ended and isinstance(event, Noted))
+        yield event
+    if not ended:
+        if not (path / PROBLEM).exists():
+            raise InputError(f"The run in {path} did not end, and its {PROBLEM} is gone.")
+        ledger = Ledger(own_problem(path, (path / PROBLEM).read_bytes()))
+        yield ending(ledger, journal.read_back(read_events(path), ledger))
+
+
+def read_result(path: Path) -> Result:
+    """The answer, or the best so far. An unfinished run's is in its journal, which may be ahead of `result.json`."""
+    if (path / PROBLEM).exists():
+        return [event.result for event in read_to_an_end(path) if isinstance(event, Ended)][-1]
+    try:
+        result = msgspec.json.decode((path / RESULT).read_bytes(), type=Result)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path} has no {RESULT}. Name the folder of a run.") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path / RESULT} is damaged: {error}.") from error
+    if result.format != FORMAT:
+        raise InputError(f"{path / RESULT} has format {result.format}, and this Skerry reads {FORMAT}.")
+    return result
+
+
 def own_problem(path: Path, packed: bytes) -> Problem:
     """What a folder's packed problem holds, unless it is that of another run."""
     started, problem = read_started(path), packing.unpack(packed)
@@ -222,7 +250,8 @@ def own_problem(path: Path, packed: bytes) -> Problem:
     else:  # All that a journal of 0.1.0 knows of its problem.
         results = [event.result for event in read_events(path) if isinstance(event, Ended)]
         fits = started.names == problem.table.names and all(
-            (result.data.sha256, result.settings) == (problem.sha256, problem.settings) for result in results
+            (result.data.sha256, result.settings) == (problem.table.sha256, problem.settings)
+            for result in results
         )
     if not fits:
         raise InputError(

@@ -23,6 +23,11 @@ def tidy(name: str) -> str:
     )
 
 
+def folded(label: str) -> str:
+    """A label without the differences that slips of typing make."""
+    return unicodedata.normalize("NFKC", tidy(label)).casefold().rstrip(".")
+
+
 def quoted(value: object) -> str:
     text = printable(str(value))
     return f'"{text}"' if len(text) <= 50 else f'"{text[:47]}..."'

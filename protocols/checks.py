@@ -23,7 +23,9 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
                 None if fits else "its ranking must have distinct features of the table, and a score for each"
             )
         case Trial():
-            return None if are_features(finding.features) else "its trial names features that the table lacks"
+            steps = [step.features for step in finding.path.steps] if finding.path else [(0,)]
+            fits = bool(steps) and all(steps) and all(map(are_features, [finding.features, *steps]))
+            return None if fits else "its trial names features that the table lacks"
         case _ if brief is None:
             return "that search has not begun"
         case Checkpoint():

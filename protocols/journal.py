@@ -5,6 +5,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
+from typing import Any
 
 import msgspec
 
@@ -18,6 +19,14 @@ from ..selection.run.ledger import Account, Ledger
 FORMAT = 1
 
 
+class Source(msgspec.Struct, frozen=True):
+    """What it takes to read a run's table again."""
+
+    path: str  # Absolute.
+    options: dict[str, Any]  # How the file was read.
+    time: str | None = None  # The column that put its rows in order.
+
+
 class Origin(msgspec.Struct, frozen=True):
     """Where a run came from, for its report."""
 
@@ -25,6 +34,7 @@ class Origin(msgspec.Struct, frozen=True):
     command: tuple[str, ...] = ()  # The arguments of `skerry` that repeat the run.
     notes: tuple[str, ...] = ()  # How the table was read.
     path: str = ""  # The data file, as it was typed.
+    source: Source | None = None
 
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):
@@ -114,7 +124,7 @@ def read_back(events: Iterable[Event], ledger: Ledger) -> float:
                 case Ranking() as ranking:
                     account.rankings[ranking.filter] = ranking
                 case Trial() as trial:
-                    account.trials[trial.learner] = trial
+                    (account.heats if trial.heat else account.trials)[trial.learner] = trial
                 case Checkpoint() as checkpoint:
                     account.checkpoint = checkpoint
                 case Outcome() as outcome:

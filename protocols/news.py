@@ -28,7 +28,7 @@ def findings_after(accounts: Sequence[Account], marks: Sequence[Mark] = ()) -> I
             continue
         findings: list[Finding] = [
             *(() if mark.ranked else account.rankings.values()),
-            *(() if mark.raced else account.trials.values()),
+            *(() if mark.raced else (*account.heats.values(), *account.trials.values())),
         ]
         if account.checkpoint and account.checkpoint.epoch > mark.epoch:
             findings.append(account.checkpoint)

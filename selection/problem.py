@@ -1,7 +1,6 @@
 """A table and settings that have been checked against each other: all that the answer depends on."""
 
 import difflib
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,18 +50,6 @@ class Problem:
         forced = set(self.forced)
         room = (self.settings.max_features or self.table.features) - len(forced)
         return tuple(b for b in self._bundles if b[0] not in forced and len(b) <= room)
-
-    @cached_property
-    def sha256(self) -> str:
-        """Of the table's content, whatever file it came from."""
-        table = self.table
-        digest = hashlib.sha256(repr((table.names, table.categories, table.classes)).encode())
-        step = max(1, 2**20 // table.rows)
-        for start in range(0, table.features, step):
-            block = table.take(columns=np.arange(start, min(start + step, table.features))).values
-            digest.update(np.nan_to_num(block, nan=np.inf).T.tobytes())
-        digest.update(table.target.tobytes())
-        return digest.hexdigest()
 
     def training_rows(self, search: int) -> Ints:
         return self.outer[search - 1][0] if search else np.arange(self.table.rows)

@@ -27,6 +27,24 @@ class Ranking(Record, frozen=True, kw_only=True, tag="ranking"):
     scores: tuple[float, ...]
 
 
+class Step(Record, frozen=True, kw_only=True, array_like=True):
+    """A subset on a learner's way down from all features."""
+
+    features: tuple[int, ...]
+    score: float  # On the search's inner folds, which had a part in choosing it.
+    loss: float
+    optimism: float  # How much worse it can be expected to score on other rows.
+    margin: float  # By how much more than all features it would have to score to be clearly worse.
+
+
+class Path(Record, frozen=True, kw_only=True):
+    steps: tuple[
+        Step, ...
+    ]  # Smallest first. The last has the features in the reverse order of their elimination.
+    stake: float  # What the features gain over guessing or, if that is less, the score that is left.
+    nested: bool = True  # Whether each step is the head of that order.
+
+
 class Trial(Record, frozen=True, kw_only=True, tag="trial"):
     """How one learner did in the race that opens a search."""
 
@@ -35,6 +53,10 @@ class Trial(Record, frozen=True, kw_only=True, tag="trial"):
     score: float
     features: tuple[int, ...]
     evaluations: int
+    heat: bool = False  # Whether this was only the first look, which drops the clear losers.
+    everything: float = FAILED  # Its score on all features.
+    path: Path | None = None
+    failures: int = 0
 
 
 class Brief(Record, frozen=True, kw_only=True):
@@ -42,12 +64,16 @@ class Brief(Record, frozen=True, kw_only=True):
 
     search: int
     learner: str
-    genes: tuple[tuple[int, ...], ...]  # The features behind each bit. Forced features have no bit.
+    # The features behind each bit. Forced features have no bit. In a race, none means all the problem's genes.
+    genes: tuple[tuple[int, ...], ...]
     orders: dict[str, tuple[int, ...]]  # For each filter, its best genes, best first.
     start: tuple[int, ...] = ()  # The genes with which the learner won the race.
     islands: int
     epochs: int
     evaluations: int
+    rows: int = 0  # The most that it may use, if that is not for the learner to say.
+    path: Path | None = None
+    baseline: str = ""  # The learner that did best on all features, if there was a race.
 
 
 class Point(Record, frozen=True, kw_only=True, array_like=True):
@@ -156,9 +182,12 @@ class _Briefed(Record, frozen=True, kw_only=True):
 class Race(_Briefed, frozen=True, kw_only=True, tag="race"):
     """A task for any island agent. Its result is a Trial."""
 
+    heat: bool = False
+    shortlist: tuple[Step, ...] = ()  # For a user's estimator: the only subsets to score.
+
     @property
     def key(self) -> str:
-        return f"{self.search}/race/{self.brief.learner}"
+        return f"{self.search}/{'heat' if self.heat else 'race'}/{self.brief.learner}"
 
 
 class Evolve(_Briefed, frozen=True, kw_only=True, tag="evolve"):

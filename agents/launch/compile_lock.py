@@ -3,7 +3,6 @@
 import fcntl
 import os
 import time
-from contextlib import suppress
 from typing import Any
 
 from numba.core import caching, event, registry
@@ -13,18 +12,23 @@ _MOST_SECONDS = 60
 
 
 class _CompileLock(event.Listener):
-    """A lock for all the agents of this installation, held until Numba lets go of its own compiler lock."""
+    """A lock on a kernel's source file, held until Numba lets go of its own compiler lock.
+
+    So agents compile different learners side by side. A kernel calls none from another file, so none can deadlock.
+    """
 
     def __init__(self) -> None:
-        self._file = os.open(__file__, os.O_RDONLY)
+        self._files: dict[str, int] = {}
         self._depth = 0
         self._patience = _MOST_SECONDS
 
-    def enter(self) -> None:
+    def enter(self, source: str) -> None:
         deadline = time.monotonic() + self._patience
         while time.monotonic() < deadline:
             try:
-                return fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if source not in self._files:
+                    self._files[source] = os.open(source, os.O_RDONLY)
+                return fcntl.flock(self._files[source], fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 time.sleep(0.02)
             except OSError:  # The file system has no locks.
@@ -36,9 +40,8 @@ class _CompileLock(event.Listener):
 
     def on_end(self, _: object) -> None:
         self._depth -= 1
-        if not self._depth:
-            with suppress(OSError):
-                fcntl.flock(self._file, fcntl.LOCK_UN)
+        while not self._depth and self._files:
+            os.close(self._files.popitem()[1])
 
 
 def preload() -> None:
@@ -53,11 +56,11 @@ def take_turns() -> None:
     """
     lock, load = _CompileLock(), caching.FunctionCache.load_overload
 
-    def load_in_turn(*arguments: Any) -> Any:
-        if (compiled := load(*arguments)) is not None:
+    def load_in_turn(cache: Any, *arguments: Any) -> Any:
+        if (compiled := load(cache, *arguments)) is not None:
             return compiled
-        lock.enter()
-        return load(*arguments)
+        lock.enter(cache._py_func.__code__.co_filename)
+        return load(cache, *arguments)
 
     event.register("numba:compiler_lock", lock)
     caching.FunctionCache.load_overload = load_in_turn  # type: ignore[method-assign]

@@ -36,7 +36,7 @@ def trial(number, learner):
     result = answer(table.take(np.arange(rows)), learner=learner, seed=number)
     columns = np.flatnonzero(np.isin(table.names, result.front[result.choice].features))
     split = np.arange(rows), np.arange(rows, table.rows)
-    scorer = LEARNERS[result.learner].scorer(table, columns, [split], metric_named(result.metric))
+    scorer = LEARNERS[result.learner].tester(table, columns, [split], metric_named(result.metric))
     truth = scorer.score(np.ones((1, len(columns)), bool))[0, LOSS]
     low, high = result.estimate.interval
     seen = result.front[result.choice].search_loss

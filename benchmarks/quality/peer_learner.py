@@ -1,4 +1,4 @@
-"""Skerry's learners as a scikit-learn estimator, so that every peer selects for the very same learner.
+"""Skerry's learners as a scikit-learn estimator, for the peers that wrap one.
 
 Peers take numeric arrays only. So they are handed an array of cell numbers, from which the estimator reads
 which rows and columns are meant; nominal features and missing values then reach the learner intact.
@@ -9,24 +9,32 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.common import cpu_seconds
+from skerry.interfaces.estimators import as_frame
 from skerry.selection.learners import LEARNERS
-from skerry.selection.metrics import metric_named
+from skerry.selection.metrics import ACCURACY
+
+QUICK = ("linear", "nb", "knn")  # With `kernel` or `boost`, the wrappers would need days.
 
 
 class Bench:
-    """One learner on the training rows of one outer fold."""
+    """The training rows of one outer fold, and the quick learner that does best on all their features."""
 
-    def __init__(self, table, learner, splits):
-        self.table, self.learner, self.splits = table, learner, splits
+    def __init__(self, table, splits):
+        self.table, self.splits, self.frame = table, splits, as_frame(table.values, table)
+        everything = np.ones((1, table.features), bool)
+        scorers = {
+            name: LEARNERS[name].scorer(table, np.arange(table.features), splits, ACCURACY) for name in QUICK
+        }
+        self.learner = min(QUICK, key=lambda name: scorers[name].errors(everything)[0, 0])
         self.cells = np.arange(table.rows * table.features, dtype=float).reshape(table.rows, -1)
-        self.asked = []  # The subsets that went through the stand-in.
+        self.asked = []  # The subsets that went through the shortcut.
         self._scorer = self.scorer(np.arange(table.features), splits)
 
     def __deepcopy__(self, memo):
         return self
 
     def scorer(self, columns, splits):
-        return LEARNERS[self.learner].scorer(self.table, columns, splits, metric_named("accuracy"))
+        return LEARNERS[self.learner].scorer(self.table, columns, splits, ACCURACY)
 
     def accuracy(self, masks):
         return 1 - self._scorer.errors(masks)[:, 0]

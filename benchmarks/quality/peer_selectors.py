@@ -15,11 +15,11 @@ from sklearn.feature_selection import SequentialFeatureSelector, f_classif, mutu
 from sklearn_genetic import GAFeatureSelectionCV
 from sklearn_genetic.callbacks.base import BaseCallback
 
+from benchmarks.quality import practice
 from benchmarks.quality.peer_learner import CellClassifier
 
 GENETIC_SECONDS = 2
 MOST_FEATURES = 40  # For mlxtend and mRMR, which need to be told.
-BORUTA = {"n_estimators": 30, "max_iter": 16}
 
 
 def shortcut(bench):
@@ -62,27 +62,27 @@ def sklearn_sequential(bench, seed):
 
 def boruta(bench, seed):
     forest = RandomForestClassifier(max_depth=5, class_weight="balanced")
-    selector = BorutaPy(forest, random_state=seed, **BORUTA).fit(_filled(bench), bench.table.target)
+    selector = BorutaPy(forest, random_state=seed).fit(practice.filled(bench.frame), bench.table.target)
     return selector.ranking_ <= max(2, selector.ranking_.min())  # Confirmed and tentative.
 
 
 def mrmr(bench, seed):
-    X, y = pd.DataFrame(_filled(bench)), pd.Series(bench.table.target)
+    X, y = pd.DataFrame(practice.filled(bench.frame)), pd.Series(bench.table.target)
     order = mrmr_classif(X, y, K=min(X.shape[1], MOST_FEATURES), n_jobs=1, show_progress=False)
     return _best_head(bench, [order])
 
 
 def k_best(bench, seed):
     """SelectKBest, with k and the score function chosen by cross-validation."""
-    X, y = _filled(bench), bench.table.target
+    X, y = practice.filled(bench.frame), bench.table.target
     information = mutual_info_classif(X, y, discrete_features=bench.table.arity > 0, random_state=seed)
     return _best_head(bench, [np.argsort(-np.nan_to_num(s)) for s in (f_classif(X, y)[0], information)])
 
 
-def _filled(bench):
-    """Nominal values as their codes, and the median for a missing value."""
-    frame = pd.DataFrame(bench.table.values)
-    return frame.fillna(frame.median().round(6)).fillna(0).round(6).to_numpy()
+def _on_frame(select):
+    return lambda bench, seed: bench.frame.columns.isin(
+        select(bench.frame, pd.Series(bench.table.target), "accuracy")
+    )
 
 
 def _best_head(bench, orders):
@@ -92,10 +92,12 @@ def _best_head(bench, orders):
 
 
 PEERS = {
+    "LightGBM elimination": _on_frame(practice.elimination),
+    "Random-forest importance": _on_frame(practice.forest_importance),
+    "Boruta": boruta,
     "sklearn-genetic-opt": genetic,
     "mlxtend sequential": mlxtend_sequential,
     "scikit-learn sequential": sklearn_sequential,
-    "Boruta": boruta,
     "mRMR": mrmr,
     "SelectKBest": k_best,
 }

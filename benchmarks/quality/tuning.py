@@ -17,7 +17,7 @@ from skerry.selection.searches.scored import LOSS
 def trial(name, seed):
     table, split = tuning_table(name, seed)
     result = answer(table.take(split[0]), seed=seed, outer=0)
-    scorer = LEARNERS[result.learner].scorer(
+    scorer = LEARNERS[result.learner].tester(
         table, np.arange(table.features), [split], metric_named(result.metric)
     )
     chosen = np.isin(table.names, result.selected)

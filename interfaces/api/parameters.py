@@ -17,7 +17,7 @@ from ...selection.problem import Problem
 from ..estimators import UserEstimator, check_task
 from ..estimators.fitting import Material
 from ..importing import imported
-from ..tables.dataframes import as_column, as_features, class_labels, feature_names, finite, take
+from ..tables.dataframes import as_column, class_labels, feature_names, take, without_infinity
 from ..tables.preparation import Prepared, Roles, prepare
 from ..tables.splitting import problem_with_splits
 from ..tables.task import asked_regression
@@ -30,6 +30,7 @@ class Request:
     prepared: Prepared
     estimator: UserEstimator | None
     names: tuple[str, ...]  # Of all the columns of X.
+    labels: Any  # The classes as y spells them, in the table's order. None for regression.
 
 
 def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
@@ -52,11 +53,12 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
     metric = None if scoring is None or isinstance(scoring, str) else _own_metric(scoring, labels)
     problem = problem_with_splits(prepared, settings, selector.cv, selector.outer, metric=metric, X=X)
     if own is None:
-        return Request(problem, prepared, None, names)
+        return Request(problem, prepared, None, names, labels)
     check_task(learner.name, own, table)
-    mended, infinite = finite(as_features(X), names)
-    material = Material(own, mended if infinite else X, prepared.columns, table.target, labels)
-    return Request(problem, prepared, UserEstimator(learner.name.removeprefix("estimator:"), material), names)
+    material = Material(own, without_infinity(X), prepared.columns, table.target, labels)
+    return Request(
+        problem, prepared, UserEstimator(learner.name.removeprefix("estimator:"), material), names, labels
+    )
 
 
 def _as_parameter(name: str, value: str) -> str:

@@ -14,21 +14,25 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Bunch, Tags, check_array
+from sklearn.utils import Bunch, ClassifierTags, RegressorTags, Tags, check_array
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...protocols.journal import Origin
 from ...selection.analysis.result import Result, result_of
 from ...selection.arrays import Masks
 from ...selection.errors import InputError
+from ...selection.metrics import metric_named
 from ...selection.run.ledger import Ledger
 from ..estimators import UserEstimator
+from ..estimators.fitting import scorer_for
 from ..local.threads import cores, run_locally
 from ..progress import Progress
 from ..reports import report
 from ..tables.preparation import Level
 from ..text import printable
 from . import plots
+from .models import Models
 from .parameters import Request, request_of
 
 
@@ -40,8 +44,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : str or estimator, default="auto"
-        A built-in learner ("auto", "nb", "nb-discrete", "c45", "knn", "linear"), any estimator or pipeline,
-        or "module:factory".
+        A built-in learner ("auto", "boost", "kernel", "linear", "knn", "nb", "nb-discrete", "c45"), any
+        estimator or pipeline, or "module:factory".
     cv : int, splitter or list of (train, test), optional
         The inner folds, which score a subset. A time-ordered or custom splitter governs the outer folds too.
     outer : int or splitter, default=10
@@ -74,6 +78,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     support_ : array of bool
+    classes_ : array
+        The classes, if the target has any, in the order of `predict_proba`.
     front_ : DataFrame
         The best subset of each size, smallest first. `choose` takes one of its row numbers.
     estimate_ : Bunch or None
@@ -146,7 +152,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         """
         for name in (name for name, value in fit_params.items() if value is not None):
             raise InputError(f"IslandSelector does not support {name}, and will not ignore it. Leave it out.")
-        self.__dict__.pop("support_", None)  # A fit that fails must not leave the last one's answer.
+        for name in ("support_", "classes_"):  # A fit that fails must not leave the last one's answer.
+            self.__dict__.pop(name, None)
         X = self._checked(X)
         validate_data(self, X, y, skip_check_array=True)
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
@@ -173,18 +180,32 @@ class IslandSelector(SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The chosen columns. A DataFrame must have the columns that `fit` saw, in the same order."""
-        check_is_fitted(self)
-        X = self._checked(X, fewest_rows=1)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        X = self._as_fitted(X)
         if not isinstance(X, pd.DataFrame):
             return X[:, self.support_]
-        # scikit-learn compares names only if they are strings.
-        if self._labels is not None and not X.columns.equals(self._labels):
-            raise ValueError("The columns must be those that were passed to fit, in the same order.")
         from sklearn.utils._set_output import _get_output_config
 
         chosen = X.loc[:, self.support_]
         return chosen.to_numpy() if _get_output_config("transform", self)["dense"] == "default" else chosen
+
+    def predict(self, X: Any) -> np.ndarray:
+        """By the winning learner, fitted on the chosen columns of the rows that `fit` saw."""
+        X = self._as_fitted(X)
+        return self._models.predict(self._point, X)
+
+    @available_if(lambda self: self._gives_probabilities())
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Rows x `classes_`."""
+        X = self._as_fitted(X)
+        return self._models.probabilities(self._point, X, self.classes_)
+
+    def score(self, X: Any, y: Any) -> float:
+        """By `scoring`, or else accuracy or R², as in scikit-learn. Higher is better."""
+        check_is_fitted(self)
+        regression = not self.result_.data.classes
+        metric = self._metric if self.scoring else metric_named("r2" if regression else "accuracy")
+        labels = None if regression else self._models.labels
+        return float(scorer_for(metric, labels)(self, X, y))
 
     def choose(self, point: int) -> Self:
         """Switch to another row of `front_`, without searching again. `estimate_` does not change."""
@@ -219,6 +240,9 @@ class IslandSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.classifier_tags, tags.regressor_tags = ClassifierTags(), RegressorTags()
+        if self.__sklearn_is_fitted__():  # Scorers ask, and only the target can tell.
+            tags.estimator_type = "classifier" if hasattr(self, "classes_") else "regressor"
         tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
@@ -227,6 +251,20 @@ class IslandSelector(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> Masks:
         check_is_fitted(self)
         return self.support_
+
+    def _gives_probabilities(self) -> bool:
+        own = not isinstance(self.estimator, str)
+        classes = hasattr(self, "classes_") if self.__sklearn_is_fitted__() else self.task != "regression"
+        return classes and (not own or hasattr(self.estimator, "predict_proba"))
+
+    def _as_fitted(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = self._checked(X, fewest_rows=1)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn compares names only if they are strings.
+        if isinstance(X, pd.DataFrame) and self._labels is not None and not X.columns.equals(self._labels):
+            raise ValueError("The columns must be those that were passed to fit, in the same order.")
+        return X
 
     def _checked(self, X: Any, fewest_rows: int = 2) -> Any:
         if isinstance(X, pd.DataFrame):
@@ -274,11 +312,15 @@ class IslandSelector(SelectorMixin, BaseEstimator):
             shares = pd.Series(result.stability.frequency, dtype=float, name="frequency")
             self.frequency_ = shares.reindex(request.names, fill_value=0.0)
         self.front_ = _front(result)
+        self._models, self._metric = Models(request, result), request.problem.metric
+        if request.labels is not None:
+            self.classes_ = np.sort(request.labels[np.unique(request.problem.table.target)])
         self._mark(result.choice or 0)
         for doubt in _doubts(result, request.estimator):
             warnings.warn(doubt, stacklevel=3)
 
     def _mark(self, point: int) -> None:
+        self._point = point
         self.front_["chosen"] = self.front_.index == point
         self.support_ = np.isin(self._names, self.result_.front[point].features)
 

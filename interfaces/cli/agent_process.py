@@ -27,9 +27,9 @@ from ...protocols.wire.contents import Register
 from ...protocols.wire.transfer import blob_of
 from ...selection.errors import InputError
 from ...selection.filters import FILTERS
-from ...selection.learners import contenders
 from ...selection.problem import Problem
 from ...selection.run import packing
+from ...selection.run.race import entrants
 from ..text import printable
 
 
@@ -68,7 +68,7 @@ def _born_with(path: bytes) -> tuple[str, Problem | None]:
     problem = packing.unpack(packed)
     for name in problem.filters:
         FILTERS[name].load()
-    for learner in (problem.learner, *contenders(problem.learner, problem.table)):
+    for learner in (problem.learner, *entrants(problem)):
         if learner.model:
             learner.load()
     return blob_of(packed).sha256, problem

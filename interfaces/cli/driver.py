@@ -112,7 +112,7 @@ class Driver:
 
         concluded = False
         try:
-            _ = folder.problem.sha256
+            _ = folder.problem.table.sha256
             with self._computed(folder) as url:
                 if url and self._stay:
                     conclude()

@@ -29,6 +29,7 @@ COMMANDS: list[str] = [
     "resume",
     "report",
     "apply",
+    "predict",
     "rank",
     "serve",
     "invite",

@@ -44,6 +44,14 @@ def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[
         yield "Go on", resume_command(folder, result.learner)
     elif result.selected and origin.path:
         yield "Use it", shlex.join(["skerry", "apply", str(folder), origin.path, "--out", "selected.csv"])
+        if origin.source:
+            options = learner_options(learner_named(result.learner).imports)
+            yield (
+                "Predict",
+                shlex.join(
+                    ["skerry", "predict", str(folder), "NEW_ROWS", "--out", "predictions.csv", *options]
+                ),
+            )
 
 
 def _print_answer(result: Result, out: Console) -> None:

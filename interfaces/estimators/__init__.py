@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...selection.arrays import Ints, Split
+from ...selection.arrays import Floats, Ints, Split
 from ...selection.data.folds import folds
 from ...selection.data.table import Table
 from ...selection.errors import InputError
@@ -18,6 +18,7 @@ from ...selection.records import Checkpoint, Island, Point
 from ...selection.run import budget
 from ...selection.run.ledger import Ledger
 from ...selection.run.planning import brief_for
+from ...selection.run.race import shortlists
 from ...selection.searches.scored import pack
 from ..importing import imported
 from ..tables.task import task_of_estimator
@@ -31,7 +32,7 @@ class UserEstimator:
     """A ScorerFactory whose fits run in other processes, so that one that hangs can be ended."""
 
     def __init__(self, name: str, material: Material):
-        self.name = name
+        self.name, self.material = name, material
         self.last_failure: str | None = None
         self._pool = Pool(material)
         self._best: dict[int, tuple[float, float, Ints]] = {}  # Score, loss and features, by size.
@@ -77,7 +78,11 @@ class UserEstimator:
         if not seconds:
             undefined = f"{problem.metric.name} is undefined on every fold."
             raise InputError(f"{self.name} failed on every subset tried: {self.last_failure or undefined}")
-        evaluations = budget.evaluations(problem, problem.learner, len(problem.genes))
+        evaluations = (
+            budget.SHORTLIST
+            if shortlists(problem)
+            else budget.evaluations(problem, problem.learner, len(problem.genes))
+        )
         subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
         expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
         return (
@@ -114,18 +119,29 @@ class UserEstimator:
 
 def load_estimator(name: str, table: Table) -> UserEstimator:
     """The estimator named module:factory. It is given a DataFrame, in which nominal features are categories."""
+    return UserEstimator(name, material_of(name, table))
+
+
+def material_of(name: str, table: Table) -> Material:
     estimator = imported(name, "fit")
     check_task(name, estimator, table)
-    X = pd.DataFrame(table.values, columns=table.names, copy=False)
-    for column in np.flatnonzero(table.arity):
-        codes = np.nan_to_num(table.values[:, column], nan=-1).astype(np.int64)
-        X.isetitem(column, pd.Categorical.from_codes(codes, table.categories[column]))
     numbered = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in table.classes)
     labels = np.array([int(c) for c in table.classes]) if numbered else np.array(table.classes, dtype=object)
-    material = Material(
-        estimator, X, np.arange(table.features), table.target, None if table.regression else labels
+    return Material(
+        estimator,
+        as_frame(table.values, table),
+        np.arange(table.features),
+        table.target,
+        None if table.regression else labels,
     )
-    return UserEstimator(name, material)
+
+
+def as_frame(values: Floats, schema: Table) -> pd.DataFrame:
+    X = pd.DataFrame(values, columns=schema.names, copy=False)
+    for column in np.flatnonzero(schema.arity):
+        codes = np.nan_to_num(values[:, column], nan=-1).astype(np.int64)
+        X.isetitem(column, pd.Categorical.from_codes(codes, schema.categories[column]))
+    return X
 
 
 def check_task(name: str, estimator: Any, table: Table) -> None:

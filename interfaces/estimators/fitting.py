@@ -14,7 +14,7 @@ from ...selection.arrays import Floats, Ints, Split
 from ...selection.metrics.base import Metric
 
 # scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
-_ONE_SIDED = ("precision", "recall", "jaccard", "average_precision")
+_ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,15 @@ class Failure:
 
 
 def answer(material: Material, request: Request) -> Answer:
-    X = _columns(material.X, material.places[request.features])
+    X = columns_of(material.X, material.places[request.features])
     labels = material.labels
     y = material.target if labels is None else labels[material.target]
-    scorer = None if request.metric.compiled else _scorer(request.metric, material)
+    scorer = None if request.metric.compiled else scorer_for(request.metric, labels)
     predictions, evidence, scores = [], [], []
     for train, test in request.splits:
+        # So that a fit cannot depend on what the worker did before.
+        random.seed(0)
+        np.random.seed(0)
         model, unseen = _seeded(material.estimator), _rows(X, test)
         model.fit(_rows(X, train), y[train])
         predicted = np.asarray(model.predict(unseen)).reshape(len(test))
@@ -81,7 +84,15 @@ def answer(material: Material, request: Request) -> Answer:
     )
 
 
-def _columns(X: Any, places: Ints) -> Any:
+def fitted(material: Material, features: Ints) -> Any:
+    """The estimator itself, fitted on all rows, in this process."""
+    y = material.target if material.labels is None else material.labels[material.target]
+    model = _seeded(material.estimator)
+    model.fit(columns_of(material.X, material.places[features]), y)
+    return model
+
+
+def columns_of(X: Any, places: Ints) -> Any:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, places]
     return X[:, places].tocsr() if sparse.issparse(X) else X[:, places]
@@ -92,11 +103,9 @@ def _rows(X: Any, rows: Ints) -> Any:
 
 
 def _seeded(estimator: Any) -> Any:
-    """A fresh copy, whose fit cannot depend on what the worker did before."""
+    """A fresh copy."""
     from sklearn.base import clone
 
-    random.seed(0)
-    np.random.seed(0)
     if not hasattr(estimator, "get_params"):
         return copy.deepcopy(estimator)
     model = clone(estimator)
@@ -106,17 +115,17 @@ def _seeded(estimator: Any) -> Any:
     return model.set_params(**dict.fromkeys(unset, 0)) if unset else model
 
 
-def _scorer(metric: Metric, material: Material) -> Any:
+def scorer_for(metric: Metric, labels: Any) -> Any:
     from sklearn import metrics
 
     if metric.scorer is not None:
         return metric.scorer
-    if metric.name in _ONE_SIDED and material.labels is not None and len(np.unique(material.target)) == 2:
+    if metric.name in _ONE_SIDED and labels is not None and metric.two_classes:
         ranks = metric.name == "average_precision"
         return metrics.make_scorer(
             getattr(metrics, f"{metric.name}_score"),
             response_method=("decision_function", "predict_proba") if ranks else "predict",
-            pos_label=material.labels[metric.positive],
+            pos_label=labels[metric.positive],
         )
     return metrics.get_scorer(metric.name)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...selection.arrays import Floats, Ints, Masks, Split
 from ...selection.data.table import Table
-from ...selection.learners.base import Forecast
+from ...selection.learners.base import Forecast, Probe
 from ...selection.metrics.base import Judge, Metric
 from ...selection.records import FAILED
 from .fitting import Answer, Failure, Request
@@ -39,11 +39,7 @@ class EstimatorScorer:
         scores = np.full((len(masks), 3), FAILED)
         scores[:, 2] = masks.sum(axis=1)
         for row, mask in enumerate(masks):
-            answer = self._answer(mask, evidence=self._metric.compiled)
-            if isinstance(answer, Answer) and np.isfinite(loss := self._loss(answer)):
-                scores[row, :2] = loss + self._tie_break(answer).mean(), loss
-                if self._scored:
-                    self._scored(self._columns[mask], *scores[row, :2].tolist())
+            scores[row, :2] = self._scores(mask, self._answer(mask, evidence=self._metric.compiled))
         return scores
 
     def works(self) -> bool:
@@ -51,7 +47,24 @@ class EstimatorScorer:
         return bool(self.score(np.ones((1, len(self._columns)), dtype=bool))[0, 0] < FAILED)
 
     def forecast(self, mask: Masks) -> Forecast:
-        answer, size = self._answer(mask, evidence=True), float(mask.sum())
+        return self._forecast(self._answer(mask, evidence=True), float(mask.sum()))
+
+    def probe(self, masks: Masks) -> Probe:
+        answer, unknown = (
+            self._answer(masks, evidence=self._metric.compiled),
+            np.zeros((len(self._splits), len(masks))),
+        )
+        return Probe(*self._scores(masks, answer), self._forecast(answer, 0).parts, unknown)
+
+    def _scores(self, mask: Masks, answer: Answer | Failure) -> tuple[float, float]:
+        if isinstance(answer, Failure) or not np.isfinite(loss := self._loss(answer)):
+            return FAILED, FAILED
+        score = loss + float(self._tie_break(answer).mean())
+        if self._scored:
+            self._scored(self._columns[mask], score, loss)
+        return score, loss
+
+    def _forecast(self, answer: Answer | Failure, size: float) -> Forecast:
         if isinstance(answer, Failure):
             rows, undefined = len(self._judge.truth), np.full(len(self._splits), np.nan)
             evidence = np.zeros((rows, max(len(self._classes), 1)))

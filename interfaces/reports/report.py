@@ -2,7 +2,7 @@
 
 import shlex
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from ...agents import run_folder
 from ...agents.whole_file import write_whole
-from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started, read_back
+from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ...selection.analysis.result import Result
 from ...selection.analysis.substitutes import Substitute
-from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import Checkpoint, Ranking
@@ -76,26 +75,13 @@ def facts_of(ledger: Ledger, origin: Origin = _NOWHERE) -> Facts:
 def write_report(path: Path) -> Path:
     """Of the run in a folder, whether it is complete, interrupted, killed or still going."""
     out = path / run_folder.REPORT
-    page = render(_read(run_folder.read_started(path), _to_an_end(path))).encode()
+    page = render(_read(run_folder.read_started(path), run_folder.read_to_an_end(path))).encode()
     try:
         write_whole(out, page)
     except OSError as error:
         again = f"skerry report {shlex.quote(str(path))}"
         raise OSError(f"Cannot write {out}: {error.strerror}. Mend that, then: {again}") from error
     return out
-
-
-def _to_an_end(path: Path) -> Iterator[Event]:
-    """The journal, and the ending that it lacks if its writer had no chance to add one."""
-    ended = False
-    for event in run_folder.read_events(path):
-        ended = isinstance(event, Ended) or (ended and isinstance(event, Noted))
-        yield event
-    if not ended:
-        if not (path / run_folder.PROBLEM).exists():
-            raise InputError(f"The run in {path} did not end, and its {run_folder.PROBLEM} is gone.")
-        ledger = Ledger(run_folder.own_problem(path, (path / run_folder.PROBLEM).read_bytes()))
-        yield run_folder.ending(ledger, read_back(run_folder.read_events(path), ledger))
 
 
 def _read(started: Started, events: Iterable[Event]) -> Facts:

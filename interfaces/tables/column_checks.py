@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     if aside and not len(kept):
         reasons = " or ".join(dict.fromkeys(aside.values()))
         raise InputError(f"No feature is left: all were set aside as {reasons}. --restore brings one back.")
-    return Checked(_narrowed(table, kept), kept, aside, _cautions(table, leaks, owners))
+    return Checked(table.narrowed(kept) if aside else table, kept, aside, _cautions(table, leaks, owners))
 
 
 def _check_classes(table: Table) -> None:
@@ -84,19 +84,6 @@ def _blocks(table: Table) -> Iterator[tuple[Ints, Floats]]:
         block = table.values[:, start : start + step]
         dense = np.asfortranarray(block if isinstance(block, np.ndarray) else block.toarray(order="F"))
         yield np.arange(start, start + dense.shape[1]), dense
-
-
-def _narrowed(table: Table, kept: Ints) -> Table:
-    if len(kept) == table.features:
-        return table
-    return replace(
-        table,
-        values=table.values.take(kept, axis=1)
-        if isinstance(table.values, np.ndarray)
-        else table.values[:, kept],
-        names=tuple(table.names[column] for column in kept),
-        categories=tuple(table.categories[column] for column in kept),
-    )
 
 
 def _distinct(values: Floats) -> int:

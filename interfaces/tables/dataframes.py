@@ -12,7 +12,7 @@ from scipy import sparse
 from ...selection.arrays import Floats, Ints
 from ...selection.data.table import Table
 from ...selection.errors import InputError
-from ..text import counted, listed, quoted
+from ..text import counted, folded, listed, quoted, tidy
 
 # A target of whole numbers with more values than this is a quantity, not a set of classes.
 MOST_NUMBERED_CLASSES = 20
@@ -119,6 +119,12 @@ def finite(X: Any, names: Sequence[str]) -> tuple[Any, list[str]]:
     return X, [f"Infinite values count as missing, in {listed([names[place] for place in columns])}."]
 
 
+def without_infinity(X: Any) -> Any:
+    """X itself, in whatever form, unless it has infinite values to make missing."""
+    mended, infinite = finite(as_features(X), feature_names(X))
+    return mended if infinite else X
+
+
 def as_features(X: Any) -> Any:
     """A DataFrame, a float64 array or a float64 CSC matrix."""
     if sparse.issparse(X):
@@ -199,7 +205,17 @@ def _recoded(column: pd.Series, name: str, categories: tuple[str, ...] | None) -
             raise InputError(f'"{name}" held numbers when the model was fitted: {error}.') from error
     codes, seen = pd.factorize(column)
     place = {category: code for code, category in enumerate(categories)}
-    return np.array([*(place.get(label(value), np.nan) for value in seen), np.nan])[codes]
+    keys = Counter(map(_loosely, categories))
+    alike = {_loosely(category): code for category, code in place.items() if keys[_loosely(category)] == 1}
+    found = (place.get(text, alike.get(_loosely(text), np.nan)) for text in map(label, seen))
+    return np.array([*found, np.nan])[codes]
+
+
+def _loosely(text: str) -> str:
+    """What two spellings of one category share. In short ones case may carry meaning, as in the genotypes Aa and aa."""
+    with suppress(ValueError):
+        return repr(float(text.replace(",", ".")))
+    return folded(text) if len(folded(text)) > 2 or folded(text) == "no" else tidy(text)
 
 
 def _is_quantity(column: pd.Series) -> bool:

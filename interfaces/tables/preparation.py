@@ -33,6 +33,7 @@ class Roles:
     restore: Sequence[str] = ()
     keep: Sequence[str] = ()
     together: Sequence[Sequence[str]] = ()
+    only: Sequence[str] = ()  # If given, exactly these are the features.
 
 
 class Level(IntEnum):
@@ -86,6 +87,9 @@ def prepare(
     keep, ignored = tuple(map(find, roles.keep)), list(map(find, roles.ignore))
     together = tuple(tuple(map(find, bundle)) for bundle in roles.together)
     spared = {*keep, *map(find, roles.restore), *(name for bundle in together for name in bundle)}
+    if roles.only:
+        spared = set(map(find, roles.only))
+        ignored = [name for name in names if name not in spared]
     if both := sorted(spared.intersection(ignored)):
         raise InputError(f"{quoted(both[0])} is both ignored and asked for.")
     group, time = (name and find(name) for name in (roles.groups, roles.time))

@@ -167,6 +167,10 @@ def _with_numbers(grid: Grid) -> Grid:
         return grid
     typed = Typist(copy := grid.only(range(len(grid.columns))), ReadOptions()).columns(grid.names, set())
     for place, (column, values) in enumerate(zip(grid.columns, typed.values(), strict=True)):
-        plain = values.dtype.kind in "if" and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
+        plain = (
+            is_text(column)
+            and values.dtype.kind in "if"
+            and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
+        )
         copy.columns[place] = pa.array(values, from_pandas=True) if plain else column
     return copy

@@ -253,7 +253,10 @@ class Scheduler:
                 return self._take_islands(deal, sender, share, islands, finished.seconds)
             case Rank(search=search, filter=name), Ranking() as found if found.filter == name:
                 pass
-            case Race(search=search, brief=brief), Trial() as found if found.learner == brief.learner:
+            case Race(search=search) as race, Trial() as found if (found.learner, found.heat) == (
+                race.brief.learner,
+                race.heat,
+            ):
                 pass
             case Conclude(search=search), Outcome() as found:
                 pass

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from ..data.settings import Settings
-from ..learners import LEARNERS, learner_named
+from ..learners import AUTO, LEARNERS, learner_named
 from ..records import Member, Outcome
 from ..run.ledger import Ledger
 from ..searches.scored import Scored
@@ -73,7 +73,7 @@ def result_of(ledger: Ledger) -> Result:
     def named(features: tuple[int, ...]) -> tuple[str, ...]:
         return tuple(table.names[f] for f in features)
 
-    run = finished(ledger)
+    run, trials = finished(ledger), whole.heats | whole.trials
     tested = run.folds if run else ()
     analysed = {analysis.__name__: analysis(run) if run else None for analysis in ANALYSES}
     members, choice = (whole.outcome.front, whole.outcome.choice) if whole.outcome else _so_far(ledger)
@@ -85,7 +85,7 @@ def result_of(ledger: Ledger) -> Result:
         learner=learner,
         metric=problem.metric.name,
         settings=problem.settings,
-        data=Data(table.rows, table.features, problem.sha256, table.target_name, table.classes),
+        data=Data(table.rows, table.features, problem.table.sha256, table.target_name, table.classes),
         selected=named(members[choice].features) if members and (honest is None or honest.signal) else (),
         front=tuple(
             FrontPoint(
@@ -103,11 +103,14 @@ def result_of(ledger: Ledger) -> Result:
             Fold(outcome.learner, named(outcome.chosen), outcome.selected.loss if outcome.selected else None)
             for outcome in tested
         ),
-        race={name: whole.trials[name].score for name in LEARNERS if name in whole.trials},
+        race={
+            name: trials[name].score for name in LEARNERS if name in trials and problem.learner.name == AUTO
+        },
         searched_rows=whole.outcome.rows if whole.outcome else None,
         searched_features=sum(map(len, whole.brief.genes)) + len(problem.forced) if whole.brief else None,
         evaluations=sum(account.evaluations for account in ledger.accounts),
-        failures=sum(i.failures for a in ledger.accounts if a.checkpoint for i in a.checkpoint.islands),
+        failures=sum(i.failures for a in ledger.accounts if a.checkpoint for i in a.checkpoint.islands)
+        + sum(trial.failures for a in ledger.accounts for trial in a.trials.values()),
         **analysed,
     )
 

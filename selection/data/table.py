@@ -1,5 +1,6 @@
 """A table as the kernels read it."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -43,6 +44,17 @@ class Table:
         """The number of declared values of each feature: 0 for a numeric one, else at least 1."""
         return np.array([0 if c is None else max(len(c), 1) for c in self.categories], dtype=np.int64)
 
+    @cached_property
+    def sha256(self) -> str:
+        """Of the table's content, whatever file it came from."""
+        digest = hashlib.sha256(repr((self.names, self.categories, self.classes)).encode())
+        step = max(1, 2**20 // self.rows)
+        for start in range(0, self.features, step):
+            block = self.take(columns=np.arange(start, min(start + step, self.features))).values
+            digest.update(np.nan_to_num(block, nan=np.inf).T.tobytes())
+        digest.update(self.target.tobytes())
+        return digest.hexdigest()
+
     def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Table":
         """A dense table of some rows and columns, with every declared value and class kept."""
         rows = np.arange(self.rows) if rows is None else rows
@@ -54,6 +66,17 @@ class Table:
             categories=tuple(self.categories[c] for c in columns),
             target=self.target[rows],
             groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def narrowed(self, columns: Ints) -> "Table":
+        """A copy of some columns, which stays sparse if the table is."""
+        return replace(
+            self,
+            values=self.values.take(columns, axis=1)
+            if isinstance(self.values, np.ndarray)
+            else self.values[:, columns],
+            names=tuple(self.names[c] for c in columns),
+            categories=tuple(self.categories[c] for c in columns),
         )
 
     def _block(self, rows: Ints, columns: Ints) -> Floats:

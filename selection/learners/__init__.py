@@ -12,13 +12,23 @@ AUTO = "auto"
 LEARNERS = {
     learner.name: learner
     for learner in (
-        Learner("linear", f"{__name__}.linear:Linear", regression=True, rows=20_000, repeats=2),
+        Learner(
+            "linear",
+            f"{__name__}.linear:Linear",
+            regression=True,
+            weighs=True,
+            gains_from_rows=True,
+            small=2_000,
+            stride=1 / 8,
+            refinements=400,
+            repeats=2,
+        ),
         Learner("nb", f"{__name__}.bayes.model:NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
         Learner(
             "nb-discrete",
             f"{__name__}.bayes.discrete:DiscreteNaiveBayes",
             evaluations=20_000,
-            race=0,
+            races=False,
             rows=20_000,
             repeats=3,
         ),
@@ -38,9 +48,39 @@ LEARNERS = {
             explainer=f"{__name__}.c45.model:describe",
             evaluations=4_000,
             small=1_000,
-            race=160,
+            races=False,
             rows=5_000,
             training_rows=50_000,
+        ),
+        Learner(
+            "kernel",
+            f"{__name__}.kernel.model:Kernel",
+            regression=True,
+            predictor=f"{__name__}.kernel.model:KernelPredictor",
+            weighs=True,
+            evaluations=400,
+            small=300,
+            favoured_rows=1_500,
+            refinements=8,
+            longest_epoch=50,
+            rows=5_000,
+            training_rows=50_000,
+        ),
+        Learner(
+            "boost",
+            f"{__name__}.boost.model:Boost",
+            regression=True,
+            predictor=f"{__name__}.boost.model:BoostPredictor",
+            weighs=True,
+            evaluations=1_000,
+            small=1_000,
+            favoured_rows=10**9,
+            gains_from_rows=True,
+            stride=0.1,
+            refinements=32,
+            longest_epoch=50,
+            rows=20_000,
+            training_rows=200_000,
         ),
     )
 }
@@ -50,7 +90,7 @@ ESTIMATOR = Learner(
     "estimator",
     regression=True,
     evaluations=240,
-    race=0,
+    races=False,
     longest_epoch=50,
     folds=3,
     sampled=False,
@@ -67,10 +107,11 @@ def learner_named(name: str) -> Learner:
     return LEARNERS.get(name) or Learner(name, regression=True)
 
 
-def contenders(learner: Learner, table: Table) -> tuple[Learner, ...]:
-    """The learners that race for the place of this one: none, unless it is `auto`."""
-    able = (entry for entry in LEARNERS.values() if entry.race and (entry.regression or not table.regression))
-    return tuple(able) if learner.name == AUTO else ()
+def contenders(table: Table) -> tuple[Learner, ...]:
+    """The learners that `auto` races."""
+    return tuple(
+        entry for entry in LEARNERS.values() if entry.races and (entry.regression or not table.regression)
+    )
 
 
 def guesser(table: Table) -> Learner:

@@ -1,4 +1,4 @@
-"""The linear learner's matrix work. Every sum runs in one fixed order, which BLAS does not promise.
+"""The linear learner's many small systems. Every sum runs in one fixed order, which BLAS does not promise.
 
 The rows of a "wide" array are padded to a multiple of DOUBLES, so that whole vectors can be read and written.
 """
@@ -8,42 +8,11 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, kernel
 from .vectors import DOUBLES, aligned, fill, load, padded, spread, store
 
-_STRETCH = 128  # Rows of a product's operands that stay in cache together.
-
 
 def wide(values: Floats) -> Floats:
     result = aligned((len(values), padded(values.shape[1], DOUBLES)), np.float64)
     result[:, : values.shape[1]] = values
     return result
-
-
-def product(left: Floats, right: Floats) -> Floats:
-    """left.T @ right."""
-    result = aligned((left.shape[1], padded(right.shape[1], DOUBLES)), np.float64)
-    for start in range(0, len(left), _STRETCH):
-        stretch = slice(start, start + _STRETCH)
-        _add_product(np.ascontiguousarray(left[stretch].T), wide(right[stretch]), result)
-    return np.ascontiguousarray(result[:, : right.shape[1]])
-
-
-def solve(matrix: Floats, ridge: float, sides: Floats) -> Floats:
-    """(matrix + ridge I)^-1 @ sides, for a positive semi-definite matrix."""
-    size = len(matrix)
-    system = wide(np.hstack([matrix + ridge * np.eye(size), sides]))
-    solution = aligned((size, padded(sides.shape[1], DOUBLES)), np.float64)
-    _solve(system.reshape(-1), system.shape[1], size, sides.shape[1], solution)
-    return solution[:, : sides.shape[1]]
-
-
-@kernel
-def _add_product(left: Floats, right: Floats, result: Floats) -> None:
-    inner, width = right.shape
-    for column in range(0, width, DOUBLES):
-        for i in range(len(left)):
-            total = load(result, i * width + column)
-            for p in range(inner):
-                total = total + spread(left, i * inner + p) * load(right, p * width + column)
-            store(result, i * width + column, total)
 
 
 @kernel

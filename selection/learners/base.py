@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from ..arrays import Floats, Ints, Masks, Split
 from ..data.table import Table
 from ..metrics.base import Metric
+
+NEVER = -1e30  # The log odds of a class with no training rows.
 
 
 class Model(Protocol):
@@ -29,6 +33,53 @@ class Model(Protocol):
         """
 
 
+class Weigher(Model, Protocol):
+    """A model that can tell how much it needs each feature."""
+
+    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
+        """One subset's outputs for one split's test rows, and each feature's importance, from its training rows.
+
+        A feature that the fit did not use has 0, and one that misled it may have less.
+        """
+
+
+class Predictor(Protocol):
+    """A model of all the features of a dense table, for rows that come later."""
+
+    logarithmic: bool
+
+    def __init__(self, table: Table): ...
+
+    def outputs(self, values: Floats) -> Floats:
+        """Outputs x rows, as a Model gives them."""
+
+
+class SplitBySplit:
+    """A Weigher whose subsets share no work but each split's preparation."""
+
+    _splits: int
+
+    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
+    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
+        outputs = [np.hstack([self._outputs(mask, split) for split in range(self._splits)]) for mask in masks]
+        return np.array(outputs), np.count_nonzero(masks, axis=1).astype(np.float64)
+
+    def _outputs(self, mask: Masks, split: int) -> Floats:
+        return self.weigh(mask, split)[0]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A subset's scores, row by row too, and what the fits behind them needed."""
+
+    score: float  # FAILED after a failure.
+    loss: float
+    parts: Floats  # As in a Forecast.
+    importances: Floats  # Splits x features. All 0 if the learner cannot tell.
+
+
 @dataclass(frozen=True)
 class Forecast:
     """What one subset says about the splits' test rows, end to end."""
@@ -47,6 +98,9 @@ class Scorer(Protocol):
         """Subsets x 3, float64: search score, the metric as a loss, size. Both are FAILED after a failure."""
 
     def forecast(self, mask: Masks) -> Forecast: ...
+
+    def probe(self, masks: Masks) -> Probe:
+        """Of one subset or, where the learner weighs features, of one for each split."""
 
 
 # Given the whole table, the columns that masks refer to, splits of the whole table's rows, and the metric.

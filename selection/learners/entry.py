@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 
 from .. import memory
 from ..arrays import Ints, Split
 from ..data.table import Table
 from ..metrics.base import Metric
-from .base import Model, Scorer
+from .base import Model, Predictor, Scorer
+from .predictors import Deployed, Refitted
 from .scorer import ModelScorer
 
 _UNLIMITED = 10**9
@@ -40,10 +42,19 @@ class Learner:
     size: Size = FEATURES
     # "module:function", from a table to the text and the size of the model that it gives.
     explainer: str = ""
+    # "module:Class", a Predictor that takes more pains than the model with which subsets are compared.
+    predictor: str = ""
+    weighs: bool = False  # Whether its model is a Weigher, so that a search can begin by eliminating.
 
     evaluations: int = 8_000  # The default budget of one search on a small table.
     small: int = _UNLIMITED  # Past this many rows its budget shrinks, as each subset costs so much more.
-    race: int = 400  # Its proposals in the race that `auto` holds. With 0 it sits out.
+    races: bool = True  # Under `auto`.
+    # On tables of up to so many rows it wins the race on equal terms. On others it must be clearly the best.
+    favoured_rows: int = 0
+    # Whether a sample says too little of how it does on all the rows, and it is cheap enough to be tried on them.
+    gains_from_rows: bool = False
+    stride: float = 1 / 4  # The share of the features that a step of its elimination drops.
+    refinements: int = 0  # The budget of a search that starts from that elimination.
     longest_epoch: int = (
         2_000  # Proposals by one island. Only between epochs can a search be saved or stopped.
     )
@@ -65,6 +76,15 @@ class Learner:
     def scorer(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
         """The ScorerFactory of a learner that has a model."""
         return ModelScorer(self.load(), table, columns, splits, metric)
+
+    def tester(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
+        """The ScorerFactory of the model that `fit` gives."""
+        return ModelScorer(
+            partial(Deployed, self.fit) if self.predictor else self.load(), table, columns, splits, metric
+        )
+
+    def fit(self, table: Table) -> Predictor:
+        return resolve_name(self.predictor)(table) if self.predictor else Refitted(self.load(), table)
 
     def explain(self, table: Table) -> tuple[str, float]:
         return resolve_name(self.explainer)(table)

@@ -7,19 +7,16 @@ import numpy as np
 from .. import memory
 from ..arrays import Floats, Ints, Masks, Split
 from ..data.table import Table
-from .algebra import fit_and_apply, product, solve, wide
-from .scaling import standardise
-
-MOST_LEVELS = 32  # A nominal feature's rarer values share the all-zero code.
-FURTHEST = 1e6  # Standard deviations; it keeps a wild test value from overflowing.
-_NEVER = -1e30  # The log odds of a class with no training rows.
-GAP = 2.0  # How far apart two nominal values lie, in standard deviations of a number.
+from .algebra import fit_and_apply, wide
+from .base import NEVER
+from .encoding import encode
+from .panels import product, solve
 
 
 def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
     """What is added to the diagonal: next to nothing for few dimensions, and more as they near the rows."""
-    crowding = np.asarray(dimensions) / rows
-    return 1 / rows + crowding**2 if regression else 0.1 / rows + 0.7 * crowding
+    fullness = np.asarray(dimensions) / rows
+    return 1 / rows + fullness**2 if regression else 0.1 / rows + 0.7 * fullness
 
 
 class Linear:
@@ -34,6 +31,10 @@ class Linear:
         )
         return outputs, np.count_nonzero(masks, axis=1).astype(np.float64)
 
+    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
+        fold = self._folds[split]
+        return fold.predict(np.array([mask]))[0].astype(self._type), fold.importances(mask)
+
 
 class _Fold:
     """Both models solve (scatter + ridge I) w = sides, and give offsets + w . (row - anchors).
@@ -44,7 +45,7 @@ class _Fold:
     def __init__(self, table: Table, train: Ints, test: Ints, most_cells: int):
         training, testing, self._owner = encode(table.values[train], table.values[test], table.arity)
         target, rows = table.target[train], len(train)
-        dimensions = training.shape[1]
+        dimensions, self._variances = training.shape[1], (training * training).mean(axis=0)
         self._rows, self._testing = len(test), wide(testing.T)
         self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
         if table.regression:
@@ -55,7 +56,7 @@ class _Fold:
         else:
             counts = np.bincount(target, minlength=len(table.classes))
             first, *others = np.flatnonzero(counts)
-            self._blank, self._live = np.where(counts > 0, 0.0, _NEVER), np.array(others, np.int64)
+            self._blank, self._live = np.where(counts > 0, 0.0, NEVER), np.array(others, np.int64)
             means = np.array([training[target == c].sum(axis=0) / max(n, 1) for c, n in enumerate(counts)])
             self._offsets = np.log(counts[self._live] / counts[first])
             self._sides = np.ascontiguousarray((means[self._live] - means[first]).T)
@@ -81,39 +82,30 @@ class _Fold:
         outputs[:, self._live] = live
         return outputs
 
-    def _alone(self, used: Masks) -> Floats:
-        training = self._training if used.all() else self._training[:, used]
+    def importances(self, mask: Masks) -> np.ndarray:
+        """The variance of each feature's term, for classes as it differs between them."""
+        used = mask[self._owner]
+        weights = self._weights(used)
+        if len(self._blank) > 1:
+            weights = np.hstack([weights, np.zeros((len(weights), 1))])
+            weights = weights - weights.mean(axis=1, keepdims=True)
+        return np.bincount(
+            self._owner[used], (weights * weights).sum(axis=1) * self._variances[used], len(mask)
+        )
+
+    def _weights(self, used: Masks) -> Floats:
         sides, penalty = self._sides[used], self._ridges[used.sum()]
+        if self._scatter is not None:
+            return solve(self._scatter[np.ix_(used, used)], penalty, sides)
+        training = self._training if used.all() else self._training[:, used]
         if training.shape[1] <= len(training):
-            weights = solve(product(training, training), penalty, sides)
-        else:  # Woodbury's identity trades a system of dimensions for one of rows.
-            dual = solve(product(training.T, training.T), penalty, product(training.T, sides))
-            weights = (sides - product(training, dual)) / penalty
+            return solve(product(training, training), penalty, sides)
+        # Woodbury's identity trades a system of dimensions for one of rows.
+        turned = training.T
+        dual = solve(product(turned, turned), penalty, product(turned, sides))
+        return (sides - product(training, dual)) / penalty
+
+    def _alone(self, used: Masks) -> Floats:
+        weights = self._weights(used)
         offsets = self._offsets - (weights * self._anchors[used]).sum(axis=0)
         return product(weights, self._testing[used, : self._rows]) + offsets[:, None]
-
-
-def encode(training: Floats, testing: Floats, arity: Ints) -> tuple[Floats, Floats, Ints]:
-    """Both sides as centred dimensions, and the feature behind each dimension.
-
-    A numeric feature is standardised. A nominal one gets an indicator per value, missing being one of them.
-    """
-    numeric = np.flatnonzero(arity == 0)
-    first, second = standardise(training, testing)
-    np.clip(second, -FURTHEST, FURTHEST, out=second)
-    if not arity.any():
-        return first, second, numeric
-    blocks, owner = [[first[:, numeric]], [second[:, numeric]]], [numeric]
-    for feature in np.flatnonzero(arity):
-        codes = [np.nan_to_num(side[:, feature], nan=-1).astype(np.int64) + 1 for side in (training, testing)]
-        counts = np.bincount(codes[0])
-        levels = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
-        scale = GAP / np.sqrt(2)
-        # Of two values, the second indicator would only repeat the first.
-        if np.count_nonzero(counts) <= 2:
-            levels, scale = levels[1:], GAP
-        for block, code in zip(blocks, codes, strict=True):
-            block.append(((code[:, None] == levels) - counts[levels] / len(training)) * scale)
-        owner.append(np.full(len(levels), feature))
-    first, second = (np.ascontiguousarray(np.hstack(block)) for block in blocks)
-    return first, second, np.concatenate(owner)

@@ -1,6 +1,6 @@
 """A built-in learner's model and a judge, joined into a scorer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, Masks, Split
 from ..data.table import Table
 from ..metrics.base import Metric
 from ..records import FAILED
-from .base import Forecast, Model
+from .base import Forecast, Model, Probe
 
 # Outputs per batch. They stay in the processor's cache between the model and the judge.
 _BATCH_CELLS = 2**18
@@ -16,7 +16,12 @@ _BATCH_CELLS = 2**18
 
 class ModelScorer:
     def __init__(
-        self, model: type[Model], table: Table, columns: Ints, splits: Sequence[Split], metric: Metric
+        self,
+        model: Callable[[Table, Sequence[Split]], Model],
+        table: Table,
+        columns: Ints,
+        splits: Sequence[Split],
+        metric: Metric,
     ):
         used = np.zeros(table.rows, dtype=bool)
         for train, test in splits:
@@ -57,6 +62,23 @@ class ModelScorer:
             parts=losses if parts is None else parts,
             size=float(sizes[0]),
         )
+
+    def probe(self, masks: Masks) -> Probe:
+        splits = len(self.judge.spans)
+        if weigh := getattr(self.model, "weigh", None):
+            each = np.broadcast_to(masks, (splits, masks.shape[-1]))
+            parts, importances = zip(*map(weigh, each, range(splits)), strict=True)
+            outputs = np.hstack(parts)[None]
+        else:
+            ((_, outputs, _),), importances = self._outputs(masks[None]), (np.zeros(len(masks)),) * splits
+        self.judge.settle(outputs, self.model.logarithmic)
+        loss = self.judge.loss(outputs)
+        score, shares = self.judge.score(outputs, loss), self.judge.parts(outputs)
+        if shares is None:
+            shares = np.array([self.judge.loss(outputs, span)[0] for span in self.judge.spans])
+        if not np.isfinite(score[0]):
+            score = loss = np.array([FAILED])
+        return Probe(float(score[0]), float(loss[0]), shares, np.array(importances))
 
     def _outputs(self, masks: Masks) -> Iterator[tuple[slice, Floats, Floats]]:
         """The model's raw outputs and sizes, batch by batch."""

@@ -30,6 +30,7 @@ BALANCED_ACCURACY = Metric(
     f"{_JUDGES}:BalancedError",
     regression=False,
     pooled=pooled.balanced_error,
+    evens_classes=True,
     fraction=True,
     by_class=True,
     percent=True,
@@ -153,7 +154,8 @@ def metric_for(name: str, table: Table) -> Metric:
         )
     # As in scikit-learn, 1 or True is the positive class. Of other labels, the rarer one is.
     ones = [c for c in present if table.classes[c].lower() in ("1", "1.0", "true")]
-    return replace(metric, positive=int(ones[0] if ones else min(present[::-1], key=lambda c: counts[c])))
+    positive = ones[0] if ones else min(present[::-1], key=lambda c: counts[c])
+    return replace(metric, positive=int(positive), two_classes=len(present) == 2)
 
 
 def _check_known(name: str) -> None:

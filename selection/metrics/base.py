@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Split
+from ..arrays import Floats, Ints, Split
 from ..data.table import Table
 
 # From the truth, the predicted classes or values, each row's weight and the positive class, to a loss.
@@ -34,16 +34,22 @@ class Metric:
     by_class: bool = (
         False  # Whether a rare class counts for as much as a common one, which widens the interval.
     )
+    evens_classes: bool = False  # Whether predictions should treat the classes as equally common.
     percent: bool = False  # Whether its loss is worded as a percentage.
     search_score: str = ""  # What the search minimises in its place, if anything.
 
-    # These three bind an entry to one table.
+    # These bind an entry to one table.
     positive: int = 1  # The class that F1 is about.
+    two_classes: bool = False
     scorer: Any = None  # A user's own scikit-learn scorer, which `name` then only labels.
     labels: Any = None  # The classes as that scorer knows them, in the table's order.
 
     def judge(self, table: Table, splits: Sequence[Split]) -> "Judge":
         return resolve_name(self.judge_class)(table, splits, self)
+
+    def tilt(self, counts: Ints) -> Floats | None:
+        """What multiplies each class's probability, given its training rows."""
+        return ((counts > 0) / (counts + 1)).astype(np.float32) if self.evens_classes else None
 
     def as_loss(self, score: float) -> float:
         """A scikit-learn score, for which higher is better, as a loss."""
@@ -83,7 +89,7 @@ class Judge:
         return loss
 
     def parts(self, outputs: Floats) -> Floats | None:
-        """Each row's share in the search score of a single subset, if rows have shares."""
+        """Each row's share in the search score of a single subset, if rows have shares. Their mean is that score."""
         return None
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:

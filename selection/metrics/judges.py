@@ -29,11 +29,19 @@ class SquaredError(Judge):
 
 
 class RootSquaredError(SquaredError):
+    def parts(self, outputs: Floats) -> Floats:
+        squares = super().parts(outputs)
+        root = np.sqrt(squares.mean())
+        return (squares / (root or 1) + root) / 2
+
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         return np.sqrt(super()._loss(outputs, span))
 
 
 class Unexplained(SquaredError):
+    def parts(self, outputs: Floats) -> Floats:
+        return super().parts(outputs) / (self.truth.var() or np.nan)
+
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         return super()._loss(outputs, span) / (self.truth[span].var() or np.nan)
 
@@ -43,7 +51,12 @@ class ClassJudge(Judge):
         super().__init__(table, splits, metric)
         self.truth = self.truth.astype(np.int32)
         self._classes = len(table.classes)
-        self._tilt = np.empty((0, 0), np.float32)
+        self._tilt = np.empty(
+            (self._classes, len(self.truth)) if metric.evens_classes else (0, 0), np.float32
+        )
+        for (train, _), span in zip(splits, self.spans, strict=True):
+            if (tilt := metric.tilt(np.bincount(table.target[train], minlength=self._classes))) is not None:
+                self._tilt[:, span] = tilt[:, None]
 
     def settle(self, outputs: Floats, logarithmic: bool) -> None:
         if logarithmic or len(self._tilt):
@@ -78,14 +91,6 @@ class Error(ClassJudge):
 
 
 class BalancedError(Error):
-    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
-        super().__init__(table, splits, metric)
-        # Balanced error treats the classes as equally common, so the predictions must too.
-        self._tilt = np.empty((self._classes, len(self.truth)), np.float32)
-        for (train, _), span in zip(splits, self.spans, strict=True):
-            counts = np.bincount(table.target[train], minlength=self._classes)
-            self._tilt[:, span] = ((counts > 0) / (counts + 1))[:, None]
-
     def _weights(self, truth: Ints) -> Ints:
         return 2**44 // np.bincount(truth)[truth]
 
@@ -120,8 +125,22 @@ class Misordered(ClassJudge):
         positive = self.truth[span] == self.metric.positive
         if positive.all() or not positive.any():
             return np.full(len(outputs), np.nan)
-        # Odds keep apart the rows whose probabilities both round to 1.
-        rest = np.delete(outputs, self.metric.positive, axis=1).sum(axis=1, dtype=np.float64)
-        odds = outputs[:, self.metric.positive] / (rest + 1e-60)
+        odds = self._odds(outputs)
         ordered = np.hstack([np.sort(odds[:, positive], axis=1), np.sort(odds[:, positive == 0], axis=1)])
         return kernels.misordered(np.ascontiguousarray(ordered), int(positive.sum()))
+
+    def parts(self, outputs: Floats) -> Floats:
+        """DeLong's: how far each row's own share of misordered pairs pulls the loss."""
+        odds, parts = self._odds(outputs)[0], np.full(len(self.truth), np.nan)
+        for span in self.spans:
+            positive, own = self.truth[span] == self.metric.positive, odds[span]
+            for side, sign in ((positive, -1), (~positive, 1)) if 0 < positive.sum() < len(positive) else ():
+                ours, theirs = sign * own[side], np.sort(sign * own[~side])
+                wrong = (theirs.searchsorted(ours) + theirs.searchsorted(ours, "right")) / (2 * len(theirs))
+                parts[span][side] = wrong.mean() + (wrong - wrong.mean()) / side.mean()
+        return parts
+
+    def _odds(self, outputs: Floats) -> Floats:
+        """Odds keep apart the rows whose probabilities both round to 1."""
+        rest = np.delete(outputs, self.metric.positive, axis=1).sum(axis=1, dtype=np.float64)
+        return outputs[:, self.metric.positive] / (rest + 1e-60)

@@ -3,17 +3,27 @@
 from ..learners import ESTIMATOR, Learner
 from ..problem import Problem
 
-# A search that screens keeps this many genes.
-POOL = 300
-RACE_ROWS = 2_500
+POOL = 300  # A search that screens keeps this many genes.
+HEAT_ROWS = 1_200
+SHORTLIST = 10  # Subsets that a user's estimator decides among.
 
 
-def evaluations(problem: Problem, learner: Learner, genes: int) -> int:
+def evaluations(problem: Problem, learner: Learner, genes: int, after_path: bool = False) -> int:
     """The number of proposals in one search."""
     if problem.settings.evaluations:
         return problem.settings.evaluations
+    rows = min(problem.table.rows, learner.rows)
+    if after_path:
+        # On few rows its gains would be lost in noise, and on many each proposal is costly. A handful are all tried.
+        budget = int(learner.refinements * min(1, 6_000 / rows, rows / 1_500 + 0.15))
+        if (
+            problem.settings.max_features or genes
+        ) < genes:  # Elimination is weakest where few features are left.
+            budget = max(budget, min(6 * learner.refinements, 96, 600_000 // rows))
+        budget = max(budget, 2**genes) if learner.refinements and genes <= 4 else budget
+    else:
+        budget = int(learner.evaluations * min(1, learner.small / rows))
     # A metric that calls scikit-learn makes any learner as slow as a user's.
-    own = learner if problem.metric.compiled else ESTIMATOR
-    budget = int(own.evaluations * min(1, own.small / min(problem.table.rows, own.rows)))
+    budget = budget if problem.metric.compiled else min(budget, ESTIMATOR.evaluations)
     # A tiny space is covered long before that.
     return min(budget, max(400, 2 * 2 ** min(genes, 20)))

@@ -48,7 +48,11 @@ def define_problem(
     _check_name("search", settings.search, SEARCHES)
     search = search_class(settings.search)
     metric = metric or metric_for(settings.metric or default_metric(table), table)
-    filters = search.filters if settings.filters is None else tuple(dict.fromkeys(settings.filters))
+    filters = (
+        search.default_filters(table.features)
+        if settings.filters is None
+        else tuple(dict.fromkeys(settings.filters))
+    )
     for name in filters:
         _check_name("filter", name, FILTERS)
     learner = learner_named(settings.learner or search.learner)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ..learners import contenders
 from ..problem import Problem
 from ..records import (
     Brief,
@@ -18,7 +17,7 @@ from ..records import (
     Task,
     Trial,
 )
-from .planning import after_race, brief_for, race_brief
+from .race import Standings, entrants
 
 
 @dataclass
@@ -26,6 +25,7 @@ class Account:
     """The findings of one search."""
 
     rankings: dict[str, Ranking] = field(default_factory=dict)
+    heats: dict[str, Trial] = field(default_factory=dict)
     trials: dict[str, Trial] = field(default_factory=dict)
     brief: Brief | None = None  # Known once the rankings and trials are in.
     checkpoint: Checkpoint | None = None
@@ -36,15 +36,19 @@ class Account:
     def evaluations(self) -> int:
         islands = self.checkpoint.islands if self.checkpoint else ()
         last = self.outcome.evaluations if self.outcome else 0
-        return last + sum(t.evaluations for t in self.trials.values()) + sum(i.evaluations for i in islands)
+        return (
+            last
+            + sum(t.evaluations for t in (*self.heats.values(), *self.trials.values()))
+            + sum(i.evaluations for i in islands)
+        )
 
 
 class Ledger:
     def __init__(self, problem: Problem):
         self.problem = problem
         self.accounts = [Account() for _ in range(problem.searches)]
-        self.racers = tuple(learner.name for learner in contenders(problem.learner, problem.table))
-        self._races: dict[int, list[Brief]] = {}
+        self.racers = tuple(learner.name for learner in entrants(problem))
+        self._races: dict[int, list[Race]] = {}  # Those that are due, in each search.
         for search in range(problem.searches):
             self._prepare(search)
 
@@ -60,7 +64,7 @@ class Ledger:
     @property
     def progress(self) -> float:
         """From 0 to 1, roughly in proportion to the work."""
-        return sum(map(self._progress, self.accounts)) / len(self.accounts)
+        return sum(map(self._progress, range(len(self.accounts)))) / len(self.accounts)
 
     def due(self, width: int, elapsed: float = 0.0) -> list[Task]:
         """The tasks of the first `width` unfinished searches. One stays due until its finding is recorded.
@@ -86,8 +90,8 @@ class Ledger:
                 finding.filter in self.problem.filters and finding.filter not in account.rankings
             ):
                 account.rankings[finding.filter] = finding
-            case Trial() if finding.learner in self.racers and finding.learner not in account.trials:
-                account.trials[finding.learner] = finding
+            case Trial() if (finding.learner, finding.heat) in self._due_trials(finding.search):
+                (account.heats if finding.heat else account.trials)[finding.learner] = finding
             case Checkpoint() if finding.epoch > (account.checkpoint.epoch if account.checkpoint else 0):
                 account.checkpoint = finding
             case Outcome():
@@ -97,21 +101,18 @@ class Ledger:
         self._prepare(finding.search)
         return True
 
+    def _due_trials(self, search: int) -> list[tuple[str, bool]]:
+        return [(race.brief.learner, race.heat) for race in self._races.get(search, ())]
+
     def _prepare(self, search: int) -> None:
         account, problem = self.accounts[search], self.problem
         if account.brief or len(account.rankings) < len(problem.filters):
             return
         rankings = [account.rankings[name] for name in problem.filters]
-        if not self.racers:
-            account.brief = brief_for(problem, search, problem.learner.name, rankings)
-            return
-        if search not in self._races:
-            self._races[search] = [
-                race_brief(brief_for(problem, search, name, rankings)) for name in self.racers
-            ]
-        if len(account.trials) == len(self.racers):
-            winner = min((account.trials[name] for name in self.racers), key=lambda trial: trial.score)
-            account.brief = after_race(problem, winner, rankings, self._races.pop(search))
+        standings = Standings(problem, search, rankings, account.heats, account.trials)
+        self._races[search] = standings.due()
+        if not self._races[search]:
+            account.brief = standings.brief()
 
     def _tasks(self, search: int, elapsed: float) -> list[Task]:
         account = self.accounts[search]
@@ -119,7 +120,7 @@ class Ledger:
             return [Rank(search=search, filter=f) for f in self.problem.filters if f not in account.rankings]
         brief, checkpoint = account.brief, account.checkpoint
         if brief is None:
-            return [Race(brief=race) for race in self._races[search] if race.learner not in account.trials]
+            return [*self._races[search]]
         if checkpoint is None:
             return [Evolve(brief=brief, islands=tuple(Island(index=i) for i in range(brief.islands)))]
         late = account.deadline is not None and elapsed >= account.deadline
@@ -127,12 +128,15 @@ class Ledger:
             return [Conclude(brief=brief, islands=checkpoint.islands)]
         return [Evolve(brief=brief, islands=checkpoint.islands)]
 
-    def _progress(self, account: Account) -> float:
+    def _progress(self, search: int) -> float:
+        account = self.accounts[search]
         if account.outcome:
             return 1.0
-        opening = 0.3 if self.racers else 0.1
+        opening = 0.7 if self.racers else 0.1
         if account.brief is None:
             steps = len(self.problem.filters) + len(self.racers)
-            return opening * (len(account.rankings) + len(account.trials)) / steps
+            early = (len(account.rankings) + len(account.heats)) / steps
+            finals = len(account.trials) / (len(account.trials) + len(self._races.get(search, ())) + 1)
+            return opening * (0.3 * early + 0.7 * finals if self.racers else early)
         epoch = account.checkpoint.epoch if account.checkpoint else 0
         return opening + (0.95 - opening) * epoch / account.brief.epochs

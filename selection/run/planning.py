@@ -1,4 +1,4 @@
-"""From the filters' rankings to the brief of a search."""
+"""From the filters' rankings, and the race, to the brief of a search."""
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
@@ -11,47 +11,67 @@ from ..records import Brief, Ranking, Trial
 from ..searches import search_class
 from . import budget
 
+Gene = tuple[int, ...]
 _LONGEST_ORDER = 150
+ELIMINATION = "elimination"  # The name of a path's order, beside those of the filters.
 
 
 def brief_for(
-    problem: Problem, search: int, learner: str, rankings: Sequence[Ranking], spent: int = 0
+    problem: Problem,
+    search: int,
+    learner: str,
+    rankings: Sequence[Ranking],
+    trial: Trial | None = None,
+    spent: int = 0,
 ) -> Brief:
-    kind = search_class(problem.settings.search)
-    gene_of = {feature: gene for gene in problem.genes for feature in gene}
-    orders = {r.filter: list(dict.fromkeys(gene_of[f] for f in r.features if f in gene_of)) for r in rankings}
-    orders = {name: order for name, order in orders.items() if order}
+    """`trial` is the learner's own from the race, and `spent` what that race took of a budget that the user set."""
+    kind, entry = search_class(problem.settings.search), learner_named(learner)
+    path = trial.path if trial and kind.follows_paths else None
+    ranked = {ranking.filter: ranking.features for ranking in rankings}
+    start = set(trial.features if trial else ())
+    orders = gene_orders(
+        problem, ranked | ({ELIMINATION: path.steps[-1].features} if path and path.nested else {})
+    )
     genes = problem.genes
     if kind.screens and orders and len(genes) > budget.POOL:
-        in_turn = dict.fromkeys(gene for gene in chain.from_iterable(zip_longest(*orders.values())) if gene)
-        genes = tuple(sorted(list(in_turn)[: budget.POOL]))
-    place = {gene: g for g, gene in enumerate(genes)}
-    evaluations = budget.evaluations(problem, learner_named(learner), len(genes))
-    shape = kind.shape(problem.settings, len(genes), max(evaluations - spent, evaluations // 2, 1))
+        own = [gene for gene in genes if gene[0] in start]
+        genes = pooled([own, *orders.values()], budget.POOL, own)
+    evaluations = budget.evaluations(problem, entry, len(genes), after_path=path is not None)
+    spent = spent if problem.settings.evaluations else 0
+    shape = kind.shape(
+        replace(problem.settings, learner=learner),
+        len(genes),
+        max(evaluations - spent, evaluations // 2, 0 if path else 1),
+    )
     return Brief(
         search=search,
         learner=learner,
         genes=genes,
-        orders={
-            name: tuple(place[g] for g in order if g in place)[:_LONGEST_ORDER]
-            for name, order in orders.items()
-        },
+        orders=placed(orders, genes),
+        start=tuple(g for g, gene in enumerate(genes) if gene[0] in start),
         islands=shape.islands,
         epochs=shape.epochs,
         evaluations=shape.evaluations,
+        path=path,
     )
 
 
-def race_brief(brief: Brief) -> Brief:
-    """A short search by one population."""
-    evaluations = min(learner_named(brief.learner).race, max(1, brief.evaluations // 8))
-    return replace(brief, islands=1, epochs=1, evaluations=evaluations)
+def gene_orders(problem: Problem, ranked: dict[str, tuple[int, ...]]) -> dict[str, list[Gene]]:
+    gene_of = {feature: gene for gene in problem.genes for feature in gene}
+    orders = {
+        name: list(dict.fromkeys(gene_of[f] for f in order if f in gene_of)) for name, order in ranked.items()
+    }
+    return {name: order for name, order in orders.items() if order}
 
 
-def after_race(problem: Problem, winner: Trial, rankings: Sequence[Ranking], races: Sequence[Brief]) -> Brief:
-    """The winner starts from its entry, with what the race has left of the budget."""
-    brief = brief_for(
-        problem, winner.search, winner.learner, rankings, sum(race.evaluations for race in races)
-    )
-    chosen = set(winner.features)
-    return replace(brief, start=tuple(g for g, gene in enumerate(brief.genes) if gene[0] in chosen))
+def pooled(orders: Sequence[Sequence[Gene]], most: int, certain: Sequence[Gene] = ()) -> tuple[Gene, ...]:
+    """The first genes that the orders name in turn, and the `certain` ones however many they are."""
+    in_turn = dict.fromkeys(gene for gene in chain(certain, *zip_longest(*orders)) if gene)
+    return tuple(sorted(list(in_turn)[: max(most, len(certain))]))
+
+
+def placed(orders: dict[str, list[Gene]], genes: Sequence[Gene]) -> dict[str, tuple[int, ...]]:
+    place = {gene: g for g, gene in enumerate(genes)}
+    return {
+        name: tuple(place[g] for g in order if g in place)[:_LONGEST_ORDER] for name, order in orders.items()
+    }

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .. import memory
 from ..arrays import Floats, Ints
 from ..data.folds import sample
 from ..data.table import Table
@@ -15,19 +14,17 @@ from . import budget
 
 _MOST_ROWS = 20_000
 _BLOCK_CELLS = 2_000_000
-# A filter that looks at features jointly compares all pairs of rows, or of features.
 _MOST_JOINT_ROWS = 3_000
 
 
 def ranking(problem: Problem, search: int, name: str) -> Ranking:
     table, kind = problem.table, FILTERS[name]
     rng = stream(problem.settings.seed, "filter rows", search)
-    rows = sample(
-        table, problem.training_rows(search), _MOST_ROWS if kind.univariate else _MOST_JOINT_ROWS, rng
-    )
+    joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // table.features))
+    rows = sample(table, problem.training_rows(search), _MOST_ROWS if kind.univariate else joint_rows, rng)
     columns = np.arange(table.features)
-    if not kind.univariate and len(rows) * table.features > memory.PASSING_CELLS:
-        columns = np.sort(_best(_one_by_one(table, rows, "info-gain"))[: memory.PASSING_CELLS // len(rows)])
+    if not kind.univariate and len(rows) * table.features > kind.cells:
+        columns = np.sort(_best(_one_by_one(table, rows, "info-gain"))[: kind.cells // len(rows)])
     if kind.univariate:
         scores = _one_by_one(table, rows, name)
         order = _best(scores)

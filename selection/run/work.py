@@ -8,20 +8,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..errors import InputError
-from ..learners import guesser, learner_named
+from ..learners import Learner, guesser, learner_named
 from ..learners.base import ScorerFactory
 from ..problem import Problem
-from ..records import FAILED, Brief, Conclude, Island, Member, Outcome, Race, Rank, Ranking, Trial
+from ..records import Brief, Conclude, Island, Member, Outcome, Race, Rank, Ranking, Trial
 from ..searches import search_class
 from ..searches.base import Search
-from ..searches.choice import recommend
-from ..searches.islands import Islands
-from ..searches.scored import SCORE, Scored
+from ..searches.scored import Scored
 from ..searches.space import SearchSpace, Tally
-from . import budget
 from .assessment import OuterTest
+from .conclusion import final_front
 from .epoch_span import Turn
 from .ranking import ranking
+from .trials import run_trial
 
 
 @dataclass
@@ -44,7 +43,9 @@ class Work:
             case Rank():
                 return ranking(self.problem, task.search, task.filter)
             case Race():
-                return self._race(task.brief)
+                return run_trial(
+                    task, SearchSpace(self.problem, task.brief, self._factory(task.brief.learner))
+                )
             case Conclude():
                 return self._conclude(task)
 
@@ -63,6 +64,9 @@ class Work:
             raise InputError(f"This worker was not started with the estimator {learner}.")
         return self._estimator
 
+    def _tester(self, learner: Learner) -> ScorerFactory:
+        return learner.tester if learner.model else self._factory(learner.name)
+
     def _search(self, brief: Brief) -> Search:
         with self._lock:
             self._slots[brief.search] = slot = self._slots.pop(brief.search, None) or _Slot()
@@ -74,28 +78,6 @@ class Work:
                 slot.search = search_class(self.problem.settings.search)(space)
             return slot.search
 
-    def _race(self, brief: Brief) -> Trial:
-        space, tally = (
-            SearchSpace(self.problem, brief, self._factory(brief.learner), budget.RACE_ROWS),
-            Tally(),
-        )
-        search = Islands(space)
-        front = Scored.from_points(search.advance(Island(index=0), None, tally).archive, space.genes)
-        if not len(front):
-            return Trial(search=brief.search, learner=brief.learner, score=FAILED, features=(), evaluations=0)
-        # Scored again on new folds, since learners differ in how far they flatter the folds they were searched on.
-        entry = front.masks[recommend(front, search.memo)]
-        again = space.memo(space.inner_splits("race")).score(entry[None], tally)
-        score = float(again.scores[0, SCORE])
-        score += abs(score) * space.learner.size.feature_price * int(entry.sum())
-        return Trial(
-            search=brief.search,
-            learner=brief.learner,
-            score=score,
-            features=space.features(entry),
-            evaluations=tally.evaluations,
-        )
-
     def _conclude(self, task: Conclude) -> Outcome:
         search, tally = self._search(task.brief), Tally()
         space, islands = search.space, task.islands
@@ -103,9 +85,9 @@ class Work:
             b"".join(i.population for i in islands), b"".join(i.scores for i in islands), space.genes
         )
         archives = Scored.from_points([point for i in islands for point in i.archive], space.genes)
-        front, choice = search.conclude(populations, archives, tally)
+        front, choice = final_front(search, populations, archives, tally)
         self.release(task.search)
-        if not len(front):
+        if not front:
             raise InputError(
                 f"No subset could be scored: {task.brief.learner} failed, or {self.problem.metric.name} was "
                 "undefined, on every one. A class may have too few rows for the folds."
@@ -113,20 +95,20 @@ class Work:
         outcome = Outcome(
             search=task.search,
             learner=task.brief.learner,
-            front=tuple(
-                Member(features=space.features(mask), score=score, loss=loss, size=size)
-                for mask, (score, loss, size) in zip(front.masks, front.scores.tolist(), strict=True)
-            ),
+            front=front,
             choice=choice,
             rows=len(space.rows),
             evaluations=tally.evaluations,
         )
-        return self._tested(outcome, space, front) if task.search else self._explained(outcome, space)
+        return self._tested(outcome, space) if task.search else self._explained(outcome, space)
 
-    def _tested(self, outcome: Outcome, space: SearchSpace, front: Scored) -> Outcome:
-        outer_test = OuterTest(self.problem, outcome.search, space.learner, self._factory(outcome.learner))
-        losses = outer_test.losses(space.columns, space.feature_masks(front.masks))
-        selected, evidence = outer_test.assess(np.array(outcome.chosen))
+    def _tested(self, outcome: Outcome, space: SearchSpace) -> Outcome:
+        learner, baseline = space.learner, learner_named(space.brief.baseline or outcome.learner)
+        outer_test = OuterTest(self.problem, outcome.search, [learner, baseline])
+        losses = outer_test.losses([member.features for member in outcome.front], self._factory(learner.name))
+        selected, evidence = outer_test.assess(outcome.chosen, self._tester(learner))
+        everything = tuple(range(self.problem.table.features))
+        same = outcome.chosen == everything and baseline.name == learner.name
         if self.problem.table.regression:
             evidence = evidence - np.median(evidence)  # Only its order matters, and it travels as float32.
         return replace(
@@ -136,8 +118,8 @@ class Work:
                 for member, (loss, size) in zip(outcome.front, losses, strict=True)
             ),
             selected=selected,
-            all_features=outer_test.assess(np.arange(self.problem.table.features))[0],
-            no_features=outer_test.assess(np.empty(0, dtype=np.int64), guesser(self.problem.table).scorer)[0],
+            all_features=selected if same else outer_test.assess(everything, self._tester(baseline))[0],
+            no_features=outer_test.assess((), guesser(self.problem.table).scorer)[0],
             evidence=zlib.compress(evidence.astype("<f4").tobytes()),
         )
 

@@ -47,11 +47,17 @@ class Search(ABC):
     """Made once per worker and search, and then shared by threads: its methods change nothing in it."""
 
     learner: ClassVar[str] = AUTO
-    filters: ClassVar[tuple[str, ...]] = ()
     screens: ClassVar[bool] = False  # Whether, on a wide table, it keeps to the filters' best features.
+    follows_paths: ClassVar[bool] = (
+        False  # Whether it starts from the elimination of a learner that weighs features.
+    )
 
     def __init__(self, space: SearchSpace):
         self.space = space
+
+    @classmethod
+    def default_filters(cls, features: int) -> tuple[str, ...]:
+        return ()
 
     @staticmethod
     @abstractmethod

@@ -1,14 +1,23 @@
 """Which point of a front to recommend."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Floats
+from ..records import Path
 from .scored import SCORE, Scored
-from .space import Memo
+from .space import Memo, SearchSpace
 
 # Paired standard errors. At one, the usual rule, subsets were a sixth smaller and did worse on unseen rows.
 MARGIN = 0.5
 TRIFLE = 0.02  # Of one wrong row.
+CLEAR = 2.5  # Paired standard errors by which one subset is clearly worse than another.
+# Twice the features must gain this share of what is at stake and, for classes, so many rows more.
+DOUBLING, DOUBLING_ROWS = 0.025, 0.25
+# On few rows small gains are mostly noise, so the whole table's features must also gain this share together.
+DOUBT, FEW_ROWS = 0.33, 500
+NEGLIGIBLE = 0.01  # Of the stake, however clear it is.
 
 
 def recommend(front: Scored, memo: Memo) -> int:
@@ -19,13 +28,48 @@ def recommend(front: Scored, memo: Memo) -> int:
     allowance = luck(len(space.rows), space.candidates)[front.masks.sum(axis=1)]
     best = int(np.argmin(score + np.abs(score) * np.expm1(allowance)))
     standard = memo.parts(front.masks[best])
-    for index in range(best):
-        parts = memo.parts(front.masks[index])
-        if len(parts) == len(standard) > 1:
-            excess = parts - standard
-            if excess.mean() <= MARGIN * excess.std(ddof=1) / np.sqrt(len(excess)):
-                return index
-    return best
+    return next((i for i in range(best) if within(memo.parts(front.masks[i]), standard, MARGIN)), best)
+
+
+def within(parts: Floats, standard: Floats, errors: float) -> bool:
+    """Whether one score exceeds another by at most so many paired standard errors."""
+    return len(parts) == len(standard) > 1 and (parts - standard).mean() <= errors * paired_error(
+        parts, standard
+    )
+
+
+def paired_error(parts: Floats, standard: Floats) -> float:
+    if not len(parts) == len(standard) > 1:
+        return 0.0
+    return float((parts - standard).std(ddof=1) / np.sqrt(len(parts)))
+
+
+def worth(scores: Floats, sizes: Floats, stake: float, space: SearchSpace) -> Floats:
+    """Scores that are free of optimism, with a charge for each doubling of the features. The lowest is the choice."""
+    price = DOUBLING * stake + (0 if space.regression else DOUBLING_ROWS / space.effective_rows)
+    doubt = DOUBT * stake / (1 + (len(space.rows) / FEW_ROWS) ** 2) / space.table_features
+    return scores + price * np.array([math.log2(size) for size in sizes]) + doubt * sizes
+
+
+def choose(scores: Floats, sizes: Floats, path: Path, space: SearchSpace) -> int:
+    """Among subsets whose scores are free of optimism. It is never clearly worse than all features."""
+    whole = path.steps[-1]
+    margins = np.interp(sizes, *np.array([(len(step.features), step.margin) for step in path.steps]).T)
+    sound = scores <= max(whole.score + whole.optimism, scores.min()) + np.maximum(
+        margins, NEGLIGIBLE * path.stake
+    )
+    return int(np.argmin(np.where(sound, worth(scores, sizes, path.stake, space), np.inf)))
+
+
+def selection_luck(space: SearchSpace) -> Floats:
+    """For 0, 1, 2, ... genes: the most that choosing them may flatter a score, as a share of that score."""
+    by_rank = _gains(space.effective_rows, space.candidates)
+    gain = np.minimum(np.concatenate([[0], np.cumsum(by_rank)]), 30)
+    return np.expm1(np.minimum(gain, gain[::-1]))
+
+
+def _gains(rows: float, candidates: int) -> Floats:
+    return 2.5 * np.log(candidates / np.arange(1, candidates + 1)) / rows
 
 
 def luck(rows: int, candidates: int) -> Floats:
@@ -34,6 +78,6 @@ def luck(rows: int, candidates: int) -> Floats:
     The k-th luckiest of p gains about 2 ln(p / k) / rows, so the price is high for a few out of many and low for
     many out of a few. On a long table, every gene can afford a price that even the luckiest would seldom meet.
     """
-    by_rank = 2.5 * np.log(candidates / np.arange(1, candidates + 1)) / rows
+    by_rank = _gains(rows, candidates)
     floor = min(0.003, 2 * np.log(10 * candidates) / rows)
     return np.minimum(np.concatenate([[0], np.cumsum(np.maximum(by_rank, floor))]), 500)

@@ -5,28 +5,38 @@ import numpy as np
 from ..arrays import Floats, Masks
 from ..data.settings import Settings
 from ..learners import AUTO, learner_named
+from ..records import Path
 from .base import Epoch, Evolved, Search, Shape
-from .choice import recommend
+from .choice import recommend, worth
 from .operators import DRAWS, breed, survivors
-from .scored import SCORE, Scored
+from .refinement import Refinement
+from .scored import SCORE, SIZE, Scored
 from .space import SearchSpace, Tally
 
 POPULATION = 32
 BROOD = 48
+FEW = 4  # The population and the brood of a search that follows a path, whose budget is small.
 EPOCHS = 12
+WIDE = 100  # Among more features than this, ReliefF no longer sees a pair.
 MOST_ENUMERATED = 2**20
 # Among parents, one more feature must lower the score by this share to be worth having.
 PRICE = 0.002
 
 
 class Islands(Search):
-    filters = ("info-gain", "chi2", "relieff")
-    screens = True
+    screens = follows_paths = True
 
     def __init__(self, space: SearchSpace):
         super().__init__(space)
-        self.memo = space.memo(space.inner_splits())
+        path = space.brief.path
+        self.memo = space.memo(space.race_splits() if path else space.inner_splits())
+        self._refinement = Refinement(path, space) if path else None
+        self._steps = self._steps_within(path) if path else None
         self._appeal = self._appeal_of_genes()
+
+    @classmethod
+    def default_filters(cls, features: int) -> tuple[str, ...]:
+        return ("info-gain", "chi2", "relieff", *(("pairs",) if features > WIDE else ()))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
@@ -38,13 +48,18 @@ class Islands(Search):
 
     def evolve(self, epoch: Epoch) -> Evolved:
         brief, rng = self.space.brief, epoch.rng
-        left = max(1, brief.evaluations // (brief.islands * brief.epochs))
+        left = min(brief.evaluations, max(1, brief.evaluations // (brief.islands * brief.epochs)))
         population, archive = epoch.population, epoch.archive
+        if self._steps is not None and not len(population):
+            archive = self._score(self._steps, epoch.tally).front()
+            population = self._fittest(archive)
         if 2**self.space.genes <= min(brief.evaluations, MOST_ENUMERATED):
-            listed = self.memo.score(self._share_of_all(epoch), epoch.tally)
+            listed = self._score(self._share_of_all(epoch), epoch.tally)
             left, archive = max(1, left - len(listed)), (archive + listed).front()
         while left > 0:
-            if len(population):
+            if len(population) and self._refinement:
+                children = self._refinement.children(population.masks, min(FEW, left), rng)
+            elif len(population):
                 draws = rng.random((min(BROOD, left), DRAWS))
                 children = breed(population.masks, archive.masks, self._appeal, draws)
             else:
@@ -52,16 +67,34 @@ class Islands(Search):
             if epoch.immigrant is not None and population is epoch.population:
                 children[0] = epoch.immigrant
             left -= len(children)
-            brood = self.memo.score(self.space.mend(children, rng), epoch.tally)
+            brood = self._score(self.space.mend(children, rng), epoch.tally)
             population, archive = self._fittest(population + brood), (archive + brood).front()
         return Evolved(population, archive, population.masks[rng.integers(len(population), size=2).min()])
 
     def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         front = archives.front()
+        if self._refinement:
+            return front, 0
         if not self.space.learner.size.counts_features:
             for member in range(len(front)):
                 front.masks[member] = self._without_idle_genes(front[[member]], tally)[0]
         return front, recommend(front, self.memo) if len(front) else 0
+
+    def _score(self, masks: Masks, tally: Tally) -> Scored:
+        scored = self.memo.score(masks, tally)
+        return self._refinement.handicapped(scored) if self._refinement else scored
+
+    def _steps_within(self, path: Path) -> Masks:
+        """Those that the search's genes can spell. The race has scored them."""
+        space = self.space
+        steps = [
+            s for s in path.steps if len(s.features) <= space.cap and np.isin(s.features, space.columns).all()
+        ]
+        masks = np.array([space.mask(step.features) for step in steps]).reshape(-1, space.genes).astype(bool)
+        self.memo.remember(
+            Scored(masks, np.array([(s.score, s.loss, len(s.features)) for s in steps], float))
+        )
+        return masks
 
     def _without_idle_genes(self, member: Scored, tally: Tally) -> Masks:
         """A feature that no tree tests changes neither objective, so the search leaves some behind."""
@@ -82,6 +115,11 @@ class Islands(Search):
 
     def _fittest(self, candidates: Scored) -> Scored:
         score = candidates.scores[:, SCORE]
+        if path := self.space.brief.path:
+            fitness = worth(
+                score, np.minimum(candidates.scores[:, SIZE], self.space.cap), path.stake, self.space
+            )
+            return candidates[survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, FEW)]
         size = np.count_nonzero(candidates.masks, axis=1)
         fitness = score + (np.abs(score) + 0.01 * np.abs(score).min() + 1e-12) * PRICE * size
         return candidates[

@@ -1,18 +1,20 @@
 """One search's view of a problem: its rows, its genes and its scorers. It has no way to reach a test row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
-from ..arrays import Floats, Masks, Split
+from ..arrays import Floats, Ints, Masks, Split
 from ..data.folds import folds, sample
 from ..learners import learner_named
-from ..learners.base import Scorer, ScorerFactory
+from ..learners.base import Probe, Scorer, ScorerFactory
+from ..metrics import default_metric, metric_for
 from ..problem import Problem
 from ..randomness import stream
 from ..records import FAILED, Brief
-from .scored import SCORE, Scored
+from .scored import SCORE, Scored, pack
 
 _MOST_REMEMBERED = 300_000
 
@@ -24,25 +26,43 @@ class Tally:
 
 
 class SearchSpace:
-    def __init__(self, problem: Problem, brief: Brief, factory: ScorerFactory, most_rows: int | None = None):
+    def __init__(self, problem: Problem, brief: Brief, factory: ScorerFactory):
+        self.gene_features = genes = brief.genes or problem.genes
         self.brief = brief
         self.learner = learner_named(brief.learner)
         self.settings = problem.settings
+        # A user's scorer may need their own estimator, so a learner that only draws up its shortlist does without.
+        shortlisting = self.learner.model and problem.learner.imports and not problem.metric.compiled
+        self.metric = (
+            metric_for(default_metric(problem.table), problem.table) if shortlisting else problem.metric
+        )
         self.regression = problem.table.regression
-        self.genes = len(brief.genes)
+        self.genes = len(genes)
         self.candidates = len(problem.genes)  # Before any screening.
+        self.table_features = problem.table.features
         self.forced = len(problem.forced)
         self.cap = problem.settings.max_features or problem.table.features
-        self.widths = np.array([len(gene) for gene in brief.genes])  # Features per gene.
-        gene_of = {column: g for g, gene in enumerate(brief.genes) for column in gene}
+        self.widths = np.array([len(gene) for gene in genes])  # Features per gene.
+        gene_of = {column: g for g, gene in enumerate(genes) for column in gene}
         self.columns = np.array(sorted([*gene_of, *problem.forced]))
         self._gene_of = np.array([gene_of.get(column, self.genes) for column in self.columns.tolist()])
         self._plain = np.array_equal(self._gene_of, np.arange(self.genes))
-        most = self.learner.search_rows(problem.table, len(self.columns))
+        self._most_rows = brief.rows or self.learner.search_rows(problem.table, len(self.columns))
         training = problem.training_rows(brief.search)
-        self.rows = sample(problem.table, training, min(most, most_rows or most), self.stream("rows"))
+        self.training_rows = len(training)
+        self.rows = sample(problem.table, training, self._most_rows, self.stream("rows"))
+        self.effective_rows = _effective_rows(problem, self.rows)
         self._problem = problem
         self._factory = factory
+
+    def unscreened(self) -> "SearchSpace | None":
+        """The same rows with all the problem's genes, if they fit in memory and under max-features."""
+        table = self._problem.table
+        if self.cap < table.features or self.learner.search_rows(table, table.features) < len(self.rows):
+            return None
+        return SearchSpace(
+            self._problem, structs.replace(self.brief, genes=(), rows=self._most_rows), self._factory
+        )
 
     def stream(self, purpose: str, *place: int) -> np.random.Generator:
         return stream(self.settings.seed, purpose, self.brief.search, *place)
@@ -62,11 +82,16 @@ class SearchSpace:
             return self.folds(self.settings.inner, purpose)
         return self.folds(self.learner.folds, purpose, self.learner.inner_repeats(len(self.rows)))
 
+    def race_splits(self) -> list[Split]:
+        """The same for all built-in learners, so that their scores compare. A search that follows a path keeps them."""
+        if self.settings.inner or not self.learner.model:
+            return self.inner_splits()
+        rows = len(self.rows)
+        return self.folds(3 if rows >= 1_000 else 5, "inner", 2 if rows < 120 else 1)
+
     def memo(self, splits: Sequence[Split]) -> "Memo":
         """A new scorer of this search's subsets on some splits of its rows."""
-        return Memo(
-            self, self._factory(self._problem.table, self.columns, splits, self._problem.metric), splits
-        )
+        return Memo(self, self._factory(self._problem.table, self.columns, splits, self.metric), splits)
 
     def feature_masks(self, masks: Masks) -> Masks:
         """From subsets x genes to subsets x `columns`."""
@@ -76,6 +101,16 @@ class SearchSpace:
 
     def features(self, mask: Masks) -> tuple[int, ...]:
         return tuple(self.columns[self.feature_masks(mask[None])[0]].tolist())
+
+    def mask(self, features: Sequence[int]) -> Masks:
+        """The genes of some features, of which any that the search lacks are left out."""
+        mask = np.zeros(self.genes + 1, bool)
+        mask[self._gene_of[np.isin(self.columns, features)]] = True
+        return mask[:-1]
+
+    def by_gene(self, values: Floats) -> Floats:
+        """From a value for each of `columns` to the mean for each gene."""
+        return np.bincount(self._gene_of, values, self.genes + 1)[:-1] / self.widths
 
     def mend(self, masks: Masks, rng: np.random.Generator) -> Masks:
         """In place: give an empty subset a gene, and drop genes at random from one past max-features."""
@@ -87,6 +122,14 @@ class SearchSpace:
                 held = rng.permutation(np.flatnonzero(masks[row]))
                 masks[row, held[np.cumsum(self.widths[held]) > self.cap - self.forced]] = False
         return masks
+
+
+def _effective_rows(problem: Problem, rows: Ints) -> float:
+    """Where classes count alike, a score is only as steady as the rare ones make it."""
+    if not problem.metric.by_class:
+        return len(rows)
+    counts = np.bincount(problem.table.target[rows])
+    return float(np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum())
 
 
 class Memo:
@@ -113,11 +156,29 @@ class Memo:
 
     def parts(self, mask: Masks) -> Floats:
         """A subset's search score, row by row (averaged over repeats) or else split by split."""
-        parts = self._scorer.forecast(self.space.feature_masks(mask[None])[0]).parts
+        return self._by_row(self._scorer.forecast(self.space.feature_masks(mask[None])[0]).parts)
+
+    def probe(self, masks: Masks, tally: Tally) -> Probe:
+        """One subset, or one for each split. Its parts are as `parts` gives them, and its importances by gene."""
+        features = self.space.feature_masks(np.atleast_2d(masks))
+        probe = self._scorer.probe(features if masks.ndim == 2 else features[0])
+        tally.evaluations += 1
+        tally.failures += probe.score >= FAILED
+        importances = np.array([self.space.by_gene(split) for split in probe.importances])
+        return replace(probe, parts=self._by_row(probe.parts), importances=importances)
+
+    def remember(self, known: Scored) -> None:
+        """Scores that were found elsewhere, on these same splits."""
+        self._known.update(
+            (pack(mask), scores.tobytes()) for mask, scores in zip(known.masks, known.scores, strict=True)
+        )
+
+    def _by_row(self, parts: Floats) -> Floats:
         if len(parts) != len(self._tested):
             return parts[np.isfinite(parts)]
-        times = np.bincount(self._tested)
-        return np.bincount(self._tested, parts)[times > 0] / times[times > 0]
+        defined = np.isfinite(parts)
+        times = np.bincount(self._tested[defined])
+        return np.bincount(self._tested[defined], parts[defined])[times > 0] / times[times > 0]
 
     def _try(self, masks: Masks, tally: Tally) -> Floats:
         features = self.space.feature_masks(masks)

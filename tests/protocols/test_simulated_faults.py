@@ -17,7 +17,8 @@ from support import planted
 SETTINGS = {
     "islands": Settings(learner="nb", evaluations=600, outer=2),
     "five islands": Settings(learner="nb", evaluations=600, outer=0, islands=5),
-    "race": Settings(evaluations=240, outer=2),
+    "race": Settings(evaluations=100, islands=2, inner=2, outer=0),
+    "boost": Settings(learner="boost", evaluations=100, islands=3, inner=2, outer=2),
     "ends early": Settings(learner="nb", search="fss", outer=2),
 }
 
@@ -54,7 +55,7 @@ FAULTS = [
 
 
 # Shrinking a stalled run takes minutes, and its seed says no more for being small.
-@settings(max_examples=120, phases=[Phase.generate])
+@settings(max_examples=100, phases=[Phase.generate])
 @given(
     name=st.sampled_from(list(SETTINGS)),
     seed=st.integers(0, 2**32),

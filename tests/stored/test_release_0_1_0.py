@@ -86,3 +86,8 @@ def test_a_home_is_served_and_its_invite_joins(stage):
     assert answer(result_in(unfinished)) == fresh("--learner", "nb", "--seed", "1")
     stage.gives_the_answer(stage.submit())
     assert [run["state"] for run in stage.listed("--runs")] == ["complete"] * 3
+
+
+def test_predict_says_to_run_again(capsys):
+    assert dispatch(["predict", "complete", "table.csv", "--out", "out.csv"]) == 2
+    assert "Run it again: skerry run table.csv --learner c45" in capsys.readouterr().err

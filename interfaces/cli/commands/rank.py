@@ -15,6 +15,7 @@ _MEASURES = {
     "info-gain": "information gain in bits",
     "su": "symmetrical uncertainty",
     "relieff": "ReliefF weight",
+    "pairs": "chi-squared of its best pair",
     **dict.fromkeys(["fcbf", "interact", "cfs"], "symmetrical uncertainty"),
 }
 _BAR = 20
@@ -25,7 +26,7 @@ def add(subparsers: Any) -> None:
         "rank",
         help="score every feature with one filter",
         description="Score every feature with one filter, which needs no learner and gives no estimate. "
-        "fcbf, interact and cfs also select a subset.",
+        "pairs, fcbf, interact and cfs also select a subset.",
     )
     add_table_options(parser)
     option = parser.add_argument_group("ranking").add_argument

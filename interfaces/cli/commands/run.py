@@ -1,11 +1,18 @@
 """`skerry run`: from a file to a subset and its estimate."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..driver_options import add_driver_options, without_driver_options
-from ..table_options import add_split_options, add_table_options, load_table, problem_from_options
+from ..table_options import (
+    add_split_options,
+    add_table_options,
+    load_table,
+    problem_from_options,
+    read_options,
+)
 
 if TYPE_CHECKING:
     from ....selection.data.settings import Settings
@@ -32,8 +39,8 @@ def add_search_options(parser: ArgumentParser) -> None:
     option(
         "--learner",
         metavar="NAME",
-        help="auto, nb, nb-discrete, c45, knn, linear, or module:factory for an estimator of your own "
-        "(default: auto, which races the built-in ones; a paper's search has its paper's learner)",
+        help="auto, boost, kernel, linear, knn, nb, nb-discrete, c45, or module:factory for an estimator of your own "
+        "(default: auto, which races the first five; a paper's search has its paper's learner)",
     )
     option("--search", metavar="NAME", help="islands (the default), steady-state, moga, mofss or fss")
     option(
@@ -63,7 +70,7 @@ def add_search_options(parser: ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help="a filter whose ranking seeds the first populations: info-gain, chi2, su, relieff, fcbf, "
-        "interact, cfs or none; repeatable (default: set by the search)",
+        "interact, cfs, pairs or none; repeatable (default: set by the search)",
     )
     option("--no-migration", action="store_true", help="let each island evolve alone")
 
@@ -99,7 +106,7 @@ def run(args: Namespace) -> int:
     from ..driver import Driver
 
     with Driver(args) as driver:
-        from ....protocols.journal import Origin
+        from ....protocols.journal import Origin, Source
 
         loaded = load_table(args)
         settings = settings_of(
@@ -109,5 +116,10 @@ def run(args: Namespace) -> int:
         notes = tuple(note.text for note in loaded.notes)
         for note in notes:
             driver.say(note)
-        origin = Origin(Path(args.data).name, without_driver_options(args.argv), notes, str(args.data))
+        source = Source(
+            str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), args.time_column
+        )
+        origin = Origin(
+            Path(args.data).name, without_driver_options(args.argv), notes, str(args.data), source
+        )
         return driver.start(problem, origin)

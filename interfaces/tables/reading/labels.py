@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ....selection.arrays import Ints
-from ...text import quoted, tidy
+from ...text import folded, quoted
 
 _TRUTHS = ("true", "false", "yes", "no")
 _DATE = re.compile(
@@ -25,7 +25,7 @@ def categories(name: str, texts: Sequence[str], codes: Ints, notes: list[str]) -
     counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
     spellings: dict[str, list[int]] = defaultdict(list)
     for place in np.argsort(-counts, kind="stable") if 2 * len(texts) <= len(codes) else ():
-        spellings[unicodedata.normalize("NFKC", tidy(labels[place])).casefold().rstrip(".")].append(place)
+        spellings[folded(labels[place])].append(place)
     remarks = []
     for key, (usual, *others) in spellings.items():
         for other in (other for other in others if labels[other] != labels[usual]):

@@ -66,7 +66,7 @@ def test_a_run_says_how_it_read_the_table_and_gives_one_screen(here, capsys):
 
 def test_the_suggested_next_step_works(here, capsys):
     run("--out", "my run")
-    suggestion = shlex.split(capsys.readouterr().out.partition("Use it")[2])
+    suggestion = shlex.split(capsys.readouterr().out.partition("Use it")[2].splitlines()[0])
     assert dispatch(suggestion[1:]) == 0
     header = (here / "selected.csv").read_text().splitlines()[0]
     assert header.split(",") == [*result_in(here / "my run")["selected"], "label"]

@@ -2,14 +2,14 @@
 
 import argparse
 import re
+from pathlib import Path
 
 from skerry.interfaces.cli.main import parser
 from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS
 from skerry.selection.searches import SEARCHES
-from support import ROOT
 
-PAGE = ROOT / "docs/commands.md"
+PAGE = Path(__file__).parents[3] / "docs/commands.md"
 MARK = "<!-- The rest is written from the parser by: python tests/interfaces/cli/test_commands_doc.py -->\n"
 
 

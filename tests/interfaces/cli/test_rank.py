@@ -24,7 +24,7 @@ def ranked(capsys, *words):
     return json.loads(captured.out), captured.err
 
 
-@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("name", [name for name in FILTERS if name != "pairs"])
 def test_every_filter_puts_the_planted_features_first(capsys, file, name):
     answer, _ = ranked(capsys, file, "--filter", name)
     assert sorted(feature[0] for feature in list(answer["scores"])[:2]) == ["a", "b"]

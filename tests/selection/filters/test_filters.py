@@ -150,4 +150,4 @@ def test_awkward_columns_get_finite_scores(name, classes):
     scores = FILTERS[name].apply(table).scores
     assert np.isfinite(scores).all()
     assert (scores[:2] < 1e-12).all()
-    assert (scores[2:4] > 0.9).all() == (classes == 2)
+    assert (scores[2:4] > 0.9).all() == (classes == 2 and not FILTERS[name].conclusive)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skerry.selection.learners import LEARNERS, knn, linear
+from skerry.selection.learners import LEARNERS, encoding, knn, linear
 from support import holdout, mixed_table, numeric_table
 
 seeds = st.integers(0, 10_000)
@@ -79,10 +79,10 @@ def plain_linear(table, train, test, mask):
         codes = np.nan_to_num(table.values[:, f], nan=-1)
         levels = np.unique(codes[train])
         if len(levels) > 2:
-            columns += [(codes == level) * linear.GAP / sqrt(2) for level in levels]
+            columns += [(codes == level) * encoding.GAP / sqrt(2) for level in levels]
         elif len(levels) == 2:
             rarer = levels[int((codes[train] == levels[1]).mean() <= 0.5)]
-            columns.append((codes == rarer) * linear.GAP)
+            columns.append((codes == rarer) * encoding.GAP)
     X = np.array(columns).reshape(len(columns), table.rows).T
     X, y = X - X[train].mean(axis=0), table.target[train]
     ridge = linear.ridge(X.shape[1], len(train), table.regression) * np.eye(X.shape[1])

@@ -18,7 +18,7 @@ def test_a_problem_comes_back_as_it_went(seed, classes):
     table = replace(mixed_table(seed, classes=classes), groups=np.arange(40) // 2)
     problem = define_problem(table, Settings(seed=seed, outer=3, keep=("x1",)))
     again = packing.unpack(packing.pack(problem))
-    assert (again.sha256, again.settings) == (problem.sha256, problem.settings)
+    assert (again.table.sha256, again.settings) == (problem.table.sha256, problem.settings)
     assert np.array_equal(again.table.groups, table.groups)
     assert [test.tolist() for _, test in again.outer] == [test.tolist() for _, test in problem.outer]
 

@@ -1,0 +1,79 @@
+"""What a fitted selector predicts with."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...selection.analysis.result import Result
+from ...selection.arrays import Floats, Ints
+from ...selection.errors import InputError
+from ...selection.learners import learner_named
+from ...selection.metrics import metric_named
+from ..estimators.fitting import Material, columns_of, fitted
+from ..tables.dataframes import take, without_infinity
+from ..tables.new_rows import coded
+from .parameters import Request
+
+
+class Models:
+    """The learner on any subset of the front. Each is fitted when it is first asked for, from a copy of its columns."""
+
+    def __init__(self, request: Request, result: Result):
+        table, place = request.problem.table, {name: f for f, name in enumerate(request.problem.table.names)}
+        self._points = [np.array([place[name] for name in point.features]) for point in result.front]
+        self._features = np.unique(np.concatenate(self._points))
+        self._columns = request.prepared.columns
+        self._result, self.labels = result, request.labels
+        self._fitted: tuple[int, Any] | None = None
+        self._material: Material | None = None
+        if request.estimator:
+            material = request.estimator.material
+            X = columns_of(material.X, material.places[self._features]).copy()
+            self._material = replace(material, X=X, places=np.arange(len(self._features)))
+        else:
+            self._table = table.narrowed(self._features)
+
+    def predict(self, point: int, X: Any) -> np.ndarray:
+        if self._material:
+            return self._model(point).predict(self._own_columns(point, X))
+        outputs = self._outputs(point, X)
+        return outputs[:, 0] if self.labels is None else self.labels[outputs.argmax(axis=1)]
+
+    def probabilities(self, point: int, X: Any, classes: np.ndarray) -> Floats:
+        """Rows x `classes`."""
+        if self._material:
+            model = self._model(point)
+            known, outputs = model.classes_, model.predict_proba(self._own_columns(point, X))
+        else:
+            known, outputs = self.labels, self._outputs(point, X)
+        shares = outputs[:, list(map(list(known).index, classes))]
+        return shares / shares.sum(
+            axis=1, keepdims=True
+        )  # A class that was declared but has no row is left out.
+
+    def _outputs(self, point: int, X: Any) -> Floats:
+        model = self._model(point)
+        return model.outputs(coded(take(X, columns=self._columns[self._points[point]]), model.schema))
+
+    def _own_columns(self, point: int, X: Any) -> Any:
+        return without_infinity(columns_of(X, self._columns[self._points[point]]))
+
+    def _model(self, point: int) -> Any:
+        if self._fitted is None or self._fitted[0] != point:
+            self._fitted = point, self._fit(np.searchsorted(self._features, self._points[point]))
+        return self._fitted[1]
+
+    def _fit(self, features: Ints) -> Any:
+        from ...selection.run.final_model import FinalModel
+
+        result, learner = self._result, learner_named(self._result.learner)
+        if self._material:
+            return fitted(self._material, features)
+        if not learner.model:
+            raise InputError(
+                f"{learner.name} ran on a platform's agents, not here. Fit it on what transform gives."
+            )
+        return FinalModel(
+            self._table, features.tolist(), learner, metric_named(result.metric), result.settings.seed
+        )

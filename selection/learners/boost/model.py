@@ -1,0 +1,139 @@
+"""Boosted trees for many subsets, from bins that are made once for each fold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Masks, Split
+from ...data.table import Table
+from ...randomness import stream
+from ..base import NEVER, SplitBySplit
+from ..vectors import SINGLES, aligned, padded
+from . import growth
+from .binning import FINE, learn_bins
+
+_MOST_HISTOGRAM_CELLS = 2**25
+_FAVOURS = 127  # Draws of favoured features, which the rounds go through in turn.
+
+
+@dataclass(frozen=True)
+class Rules:
+    rounds: int  # The most, for one output.
+    rate: float
+    leaves: int
+    # The share of features whose gains count in full in a round. The others' count for as little, so that they win
+    # only where they are far better. That spreads a model over features that say much the same.
+    favoured: float = 1.0
+
+
+QUICK = Rules(rounds=50, rate=0.2, leaves=24)  # For comparing subsets.
+THOROUGH = Rules(
+    rounds=400, rate=0.05, leaves=32, favoured=0.35
+)  # For the model that is tested and handed over.
+SHARE = 0.6  # Of the rows, for each tree.
+PRIOR_ROWS = 5.0  # The ridge, in rows of average weight.
+FEWEST_ROWS = 2.0  # In a leaf, likewise.
+EVIDENCE = 6.0
+
+
+@dataclass(frozen=True)
+class Trees:
+    splits: Ints
+    counts: Ints
+    values: Floats
+    gains: Floats  # Of each feature of the subset.
+
+
+class Booster:
+    """The bins and targets of some training rows."""
+
+    def __init__(self, table: Table):
+        self.bins = learn_bins(table)
+        self._codes = self.bins.code(table.values)
+        self._regression, self._classes = table.regression, len(table.classes)
+        if table.regression:
+            self._mean, self._scale = table.target.mean(), table.target.std() or 1.0
+            truth, self._start = (table.target[None] - self._mean) / self._scale, np.zeros(1)
+        else:
+            counts = np.bincount(table.target, minlength=self._classes)
+            self._present = np.flatnonzero(counts)
+            self._live = self._present[-1:] if len(self._present) <= 2 else self._present
+            truth = table.target == self._live[:, None]
+            self._start = np.array(
+                [math.log(count / counts[self._present[0]]) for count in counts[self._live]]
+            )
+        self._truth = aligned((len(truth), padded(table.rows, SINGLES)), np.float32)
+        self._truth[:, : table.rows] = truth
+
+    def grow(self, picks: Ints, rules: Rules) -> Trees:
+        codes, starts, usual = self._codes[picks], self.bins.starts[picks], self.bins.usual[picks]
+        rows, outputs = codes.shape[1], len(self._truth)
+        tops = np.zeros(padded(len(picks), SINGLES), np.int64)
+        tops[: len(picks)] = (starts < FINE).sum(axis=1)
+        bases = (
+            np.concatenate([[0], np.cumsum(tops.reshape(-1, SINGLES).max(axis=1, initial=0))]) * growth.LINE
+        )
+        leaves = max(2, min(rules.leaves, _MOST_HISTOGRAM_CELLS // max(bases[-1], 1)))
+        rounds = round(rules.rounds * math.sqrt(outputs)) if len(picks) else 0
+        cells, ends = np.empty(codes.size + 1, np.uint32), np.empty(rows + 1, np.uint32)
+        growth.lay_out(codes, starts, usual, bases, np.empty((len(picks), FINE), np.int32), cells, ends)
+        raw = aligned(self._truth.shape, np.float32)
+        raw[:] = self._start[:, None]
+        splits, counts = np.empty((rounds, leaves - 1, 3), np.int32), np.empty(rounds, np.int64)
+        values, gains = np.empty((rounds, outputs, leaves), np.float32), np.zeros(len(picks))
+        favours = np.ones((1, len(tops)), np.float32)
+        if rules.favoured < 1:
+            draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
+            favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
+        count = growth.grow_trees(
+            *(codes, starts, usual, bases, cells, ends, self._truth, raw, self._regression),
+            *(rules.rate, SHARE, PRIOR_ROWS, FEWEST_ROWS, EVIDENCE, favours),
+            aligned((outputs, 2 * raw.shape[1]), np.float32),
+            np.empty(rows + 1, np.uint32),
+            np.empty(rows + 1, np.uint32),
+            np.empty(rows, np.uint8),
+            aligned((leaves, bases[-1]), np.float32),
+            np.empty((leaves, 7), np.float32),
+            np.empty((leaves, 3), np.int64),
+            aligned((max(2 * FINE, leaves * SINGLES),), np.float32),
+            *(splits, counts, values, gains),
+        )
+        return Trees(splits[:count], counts[:count], values[:count], gains)
+
+    def outputs(self, trees: Trees, codes: Ints) -> Floats:
+        raw = np.repeat(self._start.astype(np.float32)[:, None], codes.shape[1], axis=1)
+        growth.add_trees(
+            codes, trees.splits, trees.counts, trees.values, np.empty(codes.shape[1], np.uint8), raw
+        )
+        if self._regression:
+            return raw.astype(np.float64) * self._scale + self._mean
+        outputs = np.full((self._classes, codes.shape[1]), NEVER, np.float32)
+        outputs[self._present] = 0
+        outputs[self._live] = raw
+        return outputs
+
+
+class Boost(SplitBySplit):
+    def __init__(self, table: Table, splits: Sequence[Split]):
+        self.logarithmic, self._splits = not table.regression, len(splits)
+        self._boosters = [Booster(table.take(train)) for train, _ in splits]
+        self._testing = [
+            b.bins.code(table.values[test]) for b, (_, test) in zip(self._boosters, splits, strict=True)
+        ]
+
+    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
+        booster, picks, importances = self._boosters[split], np.flatnonzero(mask), np.zeros(len(mask))
+        trees = booster.grow(picks, QUICK)
+        importances[picks] = trees.gains
+        return booster.outputs(trees, self._testing[split][picks]), importances
+
+
+class BoostPredictor:
+    def __init__(self, table: Table):
+        self.logarithmic, self._booster = not table.regression, Booster(table)
+        self._trees = self._booster.grow(np.arange(table.features), THOROUGH)
+
+    def outputs(self, values: Floats) -> Floats:
+        return self._booster.outputs(self._trees, self._booster.bins.code(values))

@@ -1,0 +1,51 @@
+"""A learner's model for rows that come later, and such a model as the one that an outer fold tests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Masks, Split
+from ..data.table import Table
+from .base import Model, Predictor
+
+
+class Refitted:
+    """The Predictor of a learner that learns so quickly that it can do so again for each batch of rows."""
+
+    def __init__(self, model: type[Model], table: Table):
+        self._model, self._table, first = model, table, np.arange(min(table.rows, 10))
+        self.logarithmic = model(table.take(first), [(first, first)]).logarithmic
+
+    def outputs(self, values: Floats) -> Floats:
+        table, rows = self._table, self._table.rows + len(values)
+        both = replace(
+            table, values=np.vstack([table.values, values]), target=np.resize(table.target, rows), groups=None
+        )
+        model = self._model(both, [(np.arange(table.rows), np.arange(table.rows, rows))])
+        return model.predict(np.ones((1, table.features), bool))[0][0]
+
+
+class Deployed:
+    """The Model that fits a Predictor for each subset and split."""
+
+    logarithmic = False
+
+    def __init__(self, fit: Callable[[Table], Predictor], table: Table, splits: Sequence[Split]):
+        self._fit, self._table, self._splits = fit, table, splits
+
+    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
+        outputs = [
+            np.hstack([self._outputs(np.flatnonzero(mask), *split) for split in self._splits])
+            for mask in masks
+        ]
+        return np.array(outputs), np.count_nonzero(masks, axis=1).astype(np.float64)
+
+    def _outputs(self, columns: Ints, train: Ints, test: Ints) -> Floats:
+        from ..metrics.kernels import normalise
+
+        predictor = self._fit(self._table.take(train, columns))
+        outputs = predictor.outputs(self._table.take(test, columns).values)
+        if predictor.logarithmic:
+            normalise(outputs[None], True, np.empty((0, 0), np.float32))
+        return outputs

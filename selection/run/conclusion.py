@@ -1,0 +1,64 @@
+"""From what a ring ends with to the front of its search, and the subset to recommend."""
+
+import numpy as np
+
+from ..records import Member, Path
+from ..searches.base import Search
+from ..searches.choice import CLEAR, choose, within
+from ..searches.scored import Scored, front_of
+from ..searches.space import SearchSpace, Tally
+
+
+def final_front(
+    search: Search, populations: Scored, archives: Scored, tally: Tally
+) -> tuple[tuple[Member, ...], int]:
+    space = search.space
+    front, choice = search.conclude(populations, archives, tally)
+    members = [
+        Member(features=space.features(mask), score=score, loss=loss, size=size)
+        for mask, (score, loss, size) in zip(front.masks, front.scores.tolist(), strict=True)
+    ]
+    if space.brief.path:
+        return _with_path(members, space.brief.path, space)
+    if search.follows_paths and members and (whole := space.unscreened()):
+        return _with_all_features(members, choice, whole, tally)
+    return tuple(members), choice
+
+
+def _with_all_features(
+    members: list[Member], choice: int, whole: SearchSpace, tally: Tally
+) -> tuple[tuple[Member, ...], int]:
+    """If the choice is clearly worse than keeping everything, the smallest subset that is not takes its place."""
+    memo, everything = whole.memo(whole.inner_splits()), np.ones(whole.genes, bool)
+    score, loss, size = memo.score(everything[None], tally).scores[0].tolist()
+    if score >= members[choice].score:
+        return tuple(members), choice
+    if score < members[-1].score:
+        smaller = [member for member in members if member.size < size]
+        members = [*smaller, Member(features=whole.features(everything), score=score, loss=loss, size=size)]
+    standard = memo.parts(everything)
+    sound = (
+        place
+        for place, member in list(enumerate(members))[choice:]
+        if member.score <= score or within(memo.parts(whole.mask(member.features)), standard, CLEAR)
+    )
+    return tuple(members), next(sound, len(members) - 1)
+
+
+def _with_path(members: list[Member], path: Path, space: SearchSpace) -> tuple[tuple[Member, ...], int]:
+    """The path has the subsets, all features among them, that a screened ring cannot spell."""
+    members = members + [
+        Member(
+            features=tuple(sorted(s.features)),
+            score=s.score + s.optimism,
+            loss=s.loss,
+            size=float(len(s.features)),
+        )
+        for s in path.steps
+        if len(s.features) <= space.cap
+    ]
+    if not members:
+        return (), 0
+    scores = np.array([(member.score, member.loss, member.size) for member in members])
+    kept = front_of(scores, np.zeros(len(members), np.int64))
+    return tuple(members[place] for place in kept), choose(scores[kept, 0], scores[kept, 2], path, space)

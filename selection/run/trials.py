@@ -1,0 +1,118 @@
+"""One learner's part in the race of one search."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Masks
+from ..filters import FILTERS
+from ..records import FAILED, Path, Race, Trial
+from ..searches.choice import choose, selection_luck
+from ..searches.elimination import eliminate, path_of, stake_of
+from ..searches.scored import SCORE
+from ..searches.space import Memo, SearchSpace, Tally
+
+# The lengths of the filters' heads that are tried: few, if the learner can go on to eliminate.
+_FEW_HEADS, _MANY_HEADS = (4, 16), (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
+_HURDLE = 3.0  # Over the root of the rows: the share by which a learner must win where it is not favoured.
+_LUCK_OF_THE_BEST = 20  # Over the rows: the share by which the best of a learner's subsets flatters it.
+
+
+class _Entry(NamedTuple):
+    features: tuple[int, ...]
+    score: float  # Free of optimism.
+    everything: float  # The score of all features.
+    stake: float
+
+
+def run_trial(race: Race, space: SearchSpace) -> Trial:
+    tally, memo = Tally(), space.memo(space.race_splits())
+    if race.shortlist:
+        return _decide(race, memo, tally)
+    path = None
+    if space.learner.weighs and not race.heat:
+        head = np.isin(np.arange(space.genes), space.brief.start) if space.brief.start else None
+        path = eliminate(memo, head, tally)
+    features, score, everything, stake = _along(path, space) if path else _among_heads(memo, tally)
+    return Trial(
+        search=race.search,
+        learner=space.learner.name,
+        score=_as_entered(score, stake, space)
+        + abs(score) * space.learner.size.feature_price * len(features),
+        features=features,
+        evaluations=tally.evaluations,
+        heat=race.heat,
+        everything=_as_entered(everything, stake, space),
+        path=path,
+    )
+
+
+def _decide(race: Race, memo: Memo, tally: Tally) -> Trial:
+    """A user's estimator scores its shortlist. If it fails on any of it, it has no path, and must search for itself."""
+    space, subsets = memo.space, [step.features for step in race.shortlist]
+    probes = [memo.probe(space.mask(subset), tally) for subset in subsets]
+    # The built-in learners' optimism is in the units of their own metric.
+    optimism = [step.optimism * space.metric.compiled for step in race.shortlist]
+    path = None if tally.failures else path_of(subsets, probes, optimism, FAILED, nested=False)
+    best = int(np.argmin([probe.score for probe in probes]))
+    return Trial(
+        search=race.search,
+        learner=space.learner.name,
+        score=probes[best].score,
+        features=_along(path, space).features if path else subsets[best],
+        evaluations=tally.evaluations,
+        path=path,
+        failures=tally.failures,
+    )
+
+
+def _along(path: Path, space: SearchSpace) -> _Entry:
+    steps = [step for step in path.steps if len(step.features) <= space.cap] or [path.steps[0]]
+    scores = np.array([step.score + step.optimism for step in steps])
+    chosen = choose(scores, np.array([len(step.features) for step in steps]), path, space)
+    return _Entry(
+        tuple(sorted(steps[chosen].features)),
+        float(scores.min() + scores[chosen]) / 2,  # Either alone is noisier.
+        path.steps[-1].score,
+        path.stake,
+    )
+
+
+def _among_heads(memo: Memo, tally: Tally) -> _Entry:
+    space = memo.space
+    heads = _heads(space)
+    everything = memo.probe(np.ones(space.genes, bool), tally).score
+    scores: Floats = memo.score(heads, tally).scores[:, SCORE] if len(heads) else np.empty(0)
+    scores = scores + np.abs(np.where(scores < FAILED, scores, 0)) * selection_luck(space)[heads.sum(axis=1)]
+    if len(space.columns) <= space.cap or not len(heads):
+        heads, scores = np.vstack([heads, np.ones(space.genes, bool)]), np.append(scores, everything)
+    best = int(np.argmin(scores))
+    guess = memo.probe(np.zeros(space.genes, bool), Tally()).score
+    score = float(scores[best])
+    return _Entry(space.features(heads[best]), score, everything, stake_of(score, guess))
+
+
+def _heads(space: SearchSpace) -> Masks:
+    """Of each filter's order, within max-features. What a conclusive filter found leads the others' heads too."""
+    orders = space.brief.orders
+    sure = [gene for name, order in orders.items() if FILTERS[name].conclusive for gene in order[:2]]
+    lists = [list(dict.fromkeys([*sure, *order])) for order in orders.values()]
+    room, heads = space.cap - space.forced, dict[frozenset[int], None]()
+    for order in lists:
+        fitting = int((np.cumsum(space.widths[order]) <= room).sum())
+        for length in _FEW_HEADS if space.learner.weighs else _MANY_HEADS:
+            heads[frozenset(order[: min(length, fitting)])] = None
+    chosen = [list(head) for head in heads if 0 < len(head) < space.genes]
+    return np.array([np.isin(np.arange(space.genes), head) for head in chosen], bool).reshape(-1, space.genes)
+
+
+def _as_entered(score: float, stake: float, space: SearchSpace) -> float:
+    """A score as the race counts it. Learners may have seen different numbers of rows."""
+    if score >= FAILED:
+        return FAILED
+    hurdle = (
+        0 if space.training_rows <= space.learner.favoured_rows else _HURDLE / math.sqrt(space.effective_rows)
+    )
+    share = len(space.rows) / space.training_rows
+    return score + stake * hurdle + abs(score) * _LUCK_OF_THE_BEST / len(space.rows) * (1 - share)
