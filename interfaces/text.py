@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..selection.errors import InputError
 
+LEAK = "Likely leak:"
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
@@ -71,3 +72,8 @@ def find_name(typed: str, names: Sequence[str], kind: str = "column", hint: str 
     close = difflib.get_close_matches(key, folded, n=1)
     guess = f"Did you mean {quoted(folded[close[0]])}?" if close else f"There are {listed(names)}."
     raise InputError(f"There is no {kind} {quoted(typed)}. {guess}{hint}")
+
+
+def leak_line(subject: str, target: str, how: str) -> str:
+    advice = "Ignore any column that would not be known at the time of predicting."
+    return f"{LEAK} {subject} {quoted(target)} {how}. {advice}"

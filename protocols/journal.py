@@ -35,6 +35,7 @@ class Origin(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()  # How the table was read.
     path: str = ""  # The data file, as it was typed.
     source: Source | None = None
+    alarms: tuple[str, ...] = ()  # The notes that belong beside the answer.
 
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):

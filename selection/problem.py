@@ -51,6 +51,11 @@ class Problem:
         room = (self.settings.max_features or self.table.features) - len(forced)
         return tuple(b for b in self._bundles if b[0] not in forced and len(b) <= room)
 
+    @cached_property
+    def in_time_order(self) -> bool:
+        """Whether every outer fold tests only rows that come after those it trains on."""
+        return bool(self.outer) and all(train.max() < test.min() for train, test in self.outer)
+
     def training_rows(self, search: int) -> Ints:
         return self.outer[search - 1][0] if search else np.arange(self.table.rows)
 

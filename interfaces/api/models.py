@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn import metrics
 
 from ...selection.analysis.result import Result
 from ...selection.arrays import Floats, Ints
 from ...selection.errors import InputError
-from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
+from ...selection.metrics.base import ONE_SIDED, Metric
+from ...selection.searches import learner_for
 from ..estimators.fitting import Material, columns_of, fitted
 from ..tables.dataframes import take, without_infinity
 from ..tables.new_rows import coded
@@ -67,7 +69,7 @@ class Models:
     def _fit(self, features: Ints) -> Any:
         from ...selection.run.final_model import FinalModel
 
-        result, learner = self._result, learner_named(self._result.learner)
+        result, learner = self._result, learner_for(self._result.learner, self._result.settings)
         if self._material:
             return fitted(self._material, features)
         if not learner.model:
@@ -77,3 +79,16 @@ class Models:
         return FinalModel(
             self._table, features.tolist(), learner, metric_named(result.metric), result.settings.seed
         )
+
+
+def scorer_for(metric: Metric, labels: Any) -> Any:
+    if metric.scorer is not None:
+        return metric.scorer
+    if metric.name in ONE_SIDED and labels is not None and metric.two_classes:
+        ranks = metric.name == "average_precision"
+        return metrics.make_scorer(
+            getattr(metrics, f"{metric.name}_score"),
+            response_method=("decision_function", "predict_proba") if ranks else "predict",
+            pos_label=labels[metric.positive],
+        )
+    return metrics.get_scorer(metric.name)

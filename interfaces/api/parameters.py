@@ -11,7 +11,7 @@ from sklearn.utils import Bunch, check_consistent_length, check_random_state
 from ...selection.data.settings import Settings
 from ...selection.errors import InputError
 from ...selection.learners import AUTO, Learner, learner_named
-from ...selection.metrics import sklearn_metric
+from ...selection.metrics import own_metric
 from ...selection.metrics.base import Metric
 from ...selection.problem import Problem
 from ..estimators import UserEstimator, check_task
@@ -40,17 +40,22 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
     roles = Roles(
         target=str(y.name),
         regression=asked_regression(selector.task, own, selector.scoring),
-        ignore=_named(selector.ignore, names),
-        restore=_named(selector.restore, names),
-        keep=_named(selector.keep, names),
-        together=[_named(bundle, names) for bundle in selector.together or ()],
+        independent=bool(selector.independent_rows),
+        own_splits=any(
+            folds is not None and not isinstance(folds, Integral) for folds in (selector.cv, selector.outer)
+        ),
+        trust_extremes=bool(selector.trust_extremes),
+        ignore=_named(selector.ignore, X),
+        restore=_named(selector.restore, X),
+        keep=_named(selector.keep, X),
+        together=[_named(bundle, X) for bundle in selector.together or ()],
     )
     prepared = prepare(X, y, roles, learner, _as_parameter, groups=groups, raw=own is not None)
     table, scoring, X = prepared.table, selector.scoring, take(X, prepared.rows)
     labels = None if table.regression else class_labels(y.iloc[prepared.rows])
     asked = None if learner.name == AUTO else learner.name
     settings = _settings(selector, learner=asked, keep=prepared.keep, together=prepared.together)
-    metric = None if scoring is None or isinstance(scoring, str) else _own_metric(scoring, labels)
+    metric = None if scoring is None or isinstance(scoring, str) else _metric_of(scoring, labels)
     problem = problem_with_splits(prepared, settings, selector.cv, selector.outer, metric=metric, X=X)
     if own is None:
         return Request(problem, prepared, None, names, labels)
@@ -62,7 +67,7 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
 
 
 def _as_parameter(name: str, value: str) -> str:
-    return f'{name}="{value}"' if value else f"The parameter {name}"
+    return f"{name}={value}" if value == "True" else f'{name}="{value}"' if value else f"The parameter {name}"
 
 
 def _learner(selector: Bunch) -> tuple[Learner, Any]:
@@ -83,12 +88,21 @@ def _learner(selector: Bunch) -> tuple[Learner, Any]:
     return learner_named(f"estimator:{type(estimator).__name__}"), estimator
 
 
-def _named(columns: Any, names: tuple[str, ...]) -> tuple[str, ...]:
+def _named(columns: Any, X: Any) -> tuple[str, ...]:
     """Columns given by name or by position."""
+    names, labels = feature_names(X), list(getattr(X, "columns", ()))
 
     def name(column: Any) -> str:
         if not isinstance(column, Integral):
             return str(column)
+        if column in labels and not isinstance(column, bool):
+            place = labels.index(column)
+            if int(column) not in range(-len(names), len(names)) or names[int(column)] == names[place]:
+                return names[place]
+            raise InputError(
+                f"{column} could mean the column with that label, or the one at that position. "
+                f'Write "{names[place]}" for the first, or "{names[int(column)]}" for the second.'
+            )
         if isinstance(column, bool) or not -len(names) <= int(column) < len(names):
             raise InputError(f"X has {counted(len(names), 'column')}, and none at position {column}.")
         return names[int(column)]
@@ -100,7 +114,7 @@ def _settings(selector: Bunch, **known: Any) -> Settings:
     seed = selector.random_state
     if not isinstance(seed, Integral):
         seed = 0 if seed is None else check_random_state(seed).randint(2**31)
-    plain = ("search", "evaluations", "islands", "max_features", "time_limit", "filters")
+    plain = ("search", "evaluations", "islands", "max_features", "time_limit", "filters", "trust_extremes")
     given = {name: getattr(selector, name) for name in plain} | {"seed": seed}
     given["metric"] = selector.scoring if isinstance(selector.scoring, str) else None
     try:
@@ -110,7 +124,7 @@ def _settings(selector: Bunch, **known: Any) -> Settings:
         raise InputError(f"A parameter has the wrong type: {str(error).replace('$.', '')}.") from None
 
 
-def _own_metric(scorer: Any, labels: Any) -> Metric:
+def _metric_of(scorer: Any, labels: Any) -> Metric:
     """A scorer that negates a loss is reported as that loss, and any other as one minus its score."""
     if not callable(scorer):
         raise InputError(f"scoring must be one metric's name, or a scorer, not {scorer!r}.")
@@ -120,7 +134,7 @@ def _own_metric(scorer: Any, labels: Any) -> Metric:
         )
     name = getattr(getattr(scorer, "_score_func", scorer), "__name__", "score").replace("<lambda>", "score")
     return replace(
-        sklearn_metric(f"neg_{name}" if getattr(scorer, "_sign", 1) < 0 else name),
+        own_metric(f"neg_{name}" if getattr(scorer, "_sign", 1) < 0 else name),
         scorer=scorer,
         labels=labels,
     )

@@ -25,14 +25,13 @@ from ...selection.errors import InputError
 from ...selection.metrics import metric_named
 from ...selection.run.ledger import Ledger
 from ..estimators import UserEstimator
-from ..estimators.fitting import scorer_for
 from ..local.threads import cores, run_locally
 from ..progress import Progress
 from ..reports import report
 from ..tables.preparation import Level
 from ..text import printable
 from . import plots
-from .models import Models
+from .models import Models, scorer_for
 from .parameters import Request, request_of
 
 
@@ -59,6 +58,10 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         Sets of columns that are kept or dropped as one.
     task : {"classification", "regression"}, optional
         By default it follows from the estimator, the metric or the target.
+    independent_rows : bool, default=False
+        Shuffle rows even if they look like copies, a series in time, or rows of one person.
+    trust_extremes : bool, default=False
+        Take values far beyond the rest as they are, and not as wild.
     search : str, default="islands"
     evaluations : int, optional
         The subsets that one search may propose.
@@ -115,6 +118,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         restore: Any = (),
         together: Any = (),
         task: str | None = None,
+        independent_rows: bool = False,
+        trust_extremes: bool = False,
         search: str = "islands",
         evaluations: int | None = None,
         islands: int | None = None,
@@ -135,6 +140,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         self.restore = restore
         self.together = together
         self.task = task
+        self.independent_rows = independent_rows
+        self.trust_extremes = trust_extremes
         self.search = search
         self.evaluations = evaluations
         self.islands = islands
@@ -302,7 +309,9 @@ class IslandSelector(SelectorMixin, BaseEstimator):
 
     def _adopt(self, ledger: Ledger, request: Request) -> None:
         self.notes_ = [note.text for note in request.prepared.notes if note.level >= Level.NOTICE]
-        self._facts = report.facts_of(ledger, Origin("IslandSelector", notes=tuple(self.notes_)))
+        self._facts = report.facts_of(
+            ledger, Origin("IslandSelector", notes=tuple(self.notes_), alarms=request.prepared.alarms)
+        )
         self._names = request.names
         self.result_ = result = result_of(ledger)
         self.estimate_ = result.estimate and Bunch(**msgspec.structs.asdict(result.estimate))
@@ -316,7 +325,9 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         if request.labels is not None:
             self.classes_ = np.sort(request.labels[np.unique(request.problem.table.target)])
         self._mark(result.choice or 0)
-        for doubt in _doubts(result, request.estimator):
+        found = [line for line in self._facts.words.alarms if line not in self.notes_]
+        self.notes_ += found
+        for doubt in found + _doubts(result, request.estimator):
             warnings.warn(doubt, stacklevel=3)
 
     def _mark(self, point: int) -> None:

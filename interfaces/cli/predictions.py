@@ -16,6 +16,7 @@ from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.run.final_model import FinalModel
+from ...selection.searches import learner_for
 from ..tables.loading import load
 from ..tables.preparation import Roles
 from ..tables.reading.grid import Grid
@@ -31,7 +32,11 @@ def searched_table(path: Path, started: Started, result: Result) -> Table:
             f"The model is fitted from the table that was searched, and {path} is not there. {way_out}"
         )
     roles = Roles(
-        result.data.target, not result.data.classes, time=source.time if source else None, only=started.names
+        result.data.target,
+        not result.data.classes,
+        time=source.time if source else None,
+        only=started.names,
+        independent=True,
     )
     try:
         table = load(path, options_of(started.origin), roles, learner_named(result.learner)).table
@@ -43,7 +48,7 @@ def searched_table(path: Path, started: Started, result: Result) -> Table:
 
 
 def predictions(table: Table, features: Sequence[int], result: Result, values: Floats) -> dict[str, Any]:
-    learner = learner_named(result.learner)
+    learner = learner_for(result.learner, result.settings)
     if learner.imports:
         return _by_estimator(table, features, learner.name, values)
     outputs = FinalModel(table, features, learner, metric_named(result.metric), result.settings.seed).outputs(

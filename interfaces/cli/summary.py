@@ -26,8 +26,10 @@ def show(result: Result, folder: Path, origin: Origin, as_json: bool) -> None:
     out = Console(stderr=as_json, highlight=False, markup=False, emoji=False)
     if as_json:
         sys.stdout.buffer.write(result_json(result))
+        for line in sentences.alarms(result, origin.alarms):
+            out.print(printable(line), soft_wrap=True)
     else:
-        _print_answer(result, out)
+        _print_answer(result, origin, out)
     for label, step in _next_steps(result, folder, origin):
         out.print(Text.assemble((f"{label:<8}", "bold"), printable(step)), soft_wrap=True)
 
@@ -54,13 +56,15 @@ def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[
             )
 
 
-def _print_answer(result: Result, out: Console) -> None:
+def _print_answer(result: Result, origin: Origin, out: Console) -> None:
     def say(text: str, style: str = "") -> None:
         out.print(printable(text), style=style, soft_wrap=not out.is_terminal)
 
     sound = result.status == "complete" and result.selected
     out.print()
     say(sentences.headline(result), "bold green" if sound else "bold yellow")
+    for line in sentences.alarms(result, origin.alarms):
+        say(line, "yellow")
     if result.selected:
         _print_features(result, out)
     if result.estimate:

@@ -50,6 +50,11 @@ def add_file_options(parser: ArgumentParser) -> None:
 
 def add_split_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("splitting").add_mutually_exclusive_group().add_argument
+    add(
+        "--independent-rows",
+        action="store_true",
+        help="shuffle rows even if they look like copies, a series in time, or rows of one person",
+    )
     add("--time-order", action="store_true", help="the rows are in order of time: always test on later ones")
     add("--time-column", metavar="COL", help="like --time-order, by this column of dates or numbers")
     add("--splitter", metavar="MODULE:NAME", help="a scikit-learn splitter, or a function that returns one")
@@ -87,6 +92,9 @@ def load_table(args: Namespace) -> "Prepared":
         regression=asked_regression(args.task, estimator, given.get("metric")),
         groups=args.groups,
         time=given.get("time_column"),
+        independent=given.get("independent_rows", True) or given["time_order"],
+        own_splits=bool(given.get("splitter")),
+        trust_extremes=given.get("trust_extremes", True),
         ignore=args.ignore,
         restore=args.restore,
         keep=given.get("keep") or (),
@@ -99,7 +107,7 @@ def problem_from_options(args: Namespace, loaded: "Prepared", settings: "Setting
     """`define_problem`, with the splits that the options of `add_split_options` ask for."""
     from ...selection.run.definition import define_problem
 
-    if not (args.time_order or args.time_column or args.splitter):
+    if not (args.time_order or args.splitter or loaded.times is not None):
         return define_problem(loaded.table, settings)
     from sklearn.model_selection import TimeSeriesSplit
 

@@ -13,9 +13,6 @@ from scipy import sparse
 from ...selection.arrays import Floats, Ints, Split
 from ...selection.metrics.base import Metric
 
-# scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
-_ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
-
 
 @dataclass(frozen=True)
 class Material:
@@ -43,7 +40,7 @@ class Answer:
     predictions: Floats  # Class indices, or values.
     evidence: Floats | None  # Rows x classes.
     probabilities: bool  # Whether the evidence is such.
-    scores: Floats | None  # For each split, if the metric needs a scorer.
+    scores: Floats | None  # For each split, if the metric is the user's own scorer.
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def answer(material: Material, request: Request) -> Answer:
     X = columns_of(material.X, material.places[request.features])
     labels = material.labels
     y = material.target if labels is None else labels[material.target]
-    scorer = None if request.metric.compiled else scorer_for(request.metric, labels)
+    scorer = request.metric.scorer
     predictions, evidence, scores = [], [], []
     for train, test in request.splits:
         # So that a fit cannot depend on what the worker did before.
@@ -68,7 +65,9 @@ def answer(material: Material, request: Request) -> Answer:
         if request.evidence and labels is not None:
             evidence.append(_evidence(model, unseen, labels, predictions[-1]))
         if scorer is not None:
-            scores.append(float(scorer(model, unseen, y[test])))
+            # With one class there is no recall and no order.
+            defined = labels is None or len(np.unique(material.target[test])) > 1
+            scores.append(float(scorer(model, unseen, y[test])) if defined else np.nan)
     probabilities = hasattr(model, "predict_proba")
     if request.metric.needs_probabilities and not probabilities:
         raise ValueError(f"{request.metric.loss_name} needs predict_proba, which the estimator lacks")
@@ -113,21 +112,6 @@ def _seeded(estimator: Any) -> Any:
         key for key, value in model.get_params().items() if key.endswith("random_state") and value is None
     ]
     return model.set_params(**dict.fromkeys(unset, 0)) if unset else model
-
-
-def scorer_for(metric: Metric, labels: Any) -> Any:
-    from sklearn import metrics
-
-    if metric.scorer is not None:
-        return metric.scorer
-    if metric.name in _ONE_SIDED and labels is not None and metric.two_classes:
-        ranks = metric.name == "average_precision"
-        return metrics.make_scorer(
-            getattr(metrics, f"{metric.name}_score"),
-            response_method=("decision_function", "predict_proba") if ranks else "predict",
-            pos_label=labels[metric.positive],
-        )
-    return metrics.get_scorer(metric.name)
 
 
 def _indices(predicted: np.ndarray, labels: np.ndarray) -> Floats:

@@ -30,7 +30,7 @@ class EstimatorScorer:
         self._scored = scored
         self._ask, self._columns, self._splits, self._metric = ask, columns, splits, metric
         self._classes = np.arange(len(table.classes))
-        self._judge = metric.judge(table, splits) if metric.compiled else Judge(table, splits, metric)
+        self._judge = metric.judge(table, splits) if metric.scorer is None else Judge(table, splits, metric)
         self._counted = bool(
             table.classes and metric.pooled
         )  # Whether the metric looks only at predicted classes.
@@ -39,7 +39,7 @@ class EstimatorScorer:
         scores = np.full((len(masks), 3), FAILED)
         scores[:, 2] = masks.sum(axis=1)
         for row, mask in enumerate(masks):
-            scores[row, :2] = self._scores(mask, self._answer(mask, evidence=self._metric.compiled))
+            scores[row, :2] = self._scores(mask, self._answer(mask, evidence=self._metric.scorer is None))
         return scores
 
     def works(self) -> bool:
@@ -51,7 +51,7 @@ class EstimatorScorer:
 
     def probe(self, masks: Masks) -> Probe:
         answer, unknown = (
-            self._answer(masks, evidence=self._metric.compiled),
+            self._answer(masks, evidence=self._metric.scorer is None),
             np.zeros((len(self._splits), len(masks))),
         )
         return Probe(*self._scores(masks, answer), self._forecast(answer, 0).parts, unknown)
@@ -83,7 +83,7 @@ class EstimatorScorer:
         return self._ask(Request(self._columns[mask], self._splits, self._metric, evidence))
 
     def _loss(self, answer: Answer) -> float:
-        if self._metric.compiled:
+        if self._metric.scorer is None:
             return float(self._judge.loss(self._outputs(answer))[0])
         losses = self._losses(answer)
         return np.nan if np.isnan(losses).all() else float(np.nanmean(losses))
@@ -101,7 +101,7 @@ class EstimatorScorer:
         outputs = answer.evidence.T
         if self._counted:
             outputs = self._classes[:, None] == answer.predictions
-        elif self._metric.needs_order:
+        elif self._metric.needs_order and self._metric.two_classes:
             # The judge ranks rows by the odds of the positive class. Ranks survive float32, and margins may not.
             outputs = np.ones_like(outputs)
             positive = answer.evidence[:, self._metric.positive]

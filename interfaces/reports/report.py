@@ -29,6 +29,7 @@ _NOWHERE = Origin()
 class Words(msgspec.Struct, frozen=True):
     headline: str
     verdict: str
+    alarms: list[str]
     loss: str
     size: str
     stability: str
@@ -105,11 +106,11 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
         version=started.version,
         time=started.time,
         command=shlex.join(["skerry", *origin.command]) if origin.command else "",
-        reading=origin.notes,
+        reading=tuple(note for note in origin.notes if note not in origin.alarms),
         result=replace(result, stability=result.stability and replace(result.stability, frequency={})),
         frequency=[(name, share) for name, share in shares.items() if share],
         percent=metric_named(result.metric).percent,
-        words=_words(result, ended.at),
+        words=_words(result, origin, ended.at),
         substitutes=ended.stand_ins,
         traces=traces,
         rankings=dict(sorted(rankings.items())),
@@ -117,11 +118,12 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
     )
 
 
-def _words(result: Result, seconds: float) -> Words:
+def _words(result: Result, origin: Origin, seconds: float) -> Words:
     took = f" in {duration(seconds)}" if seconds else ""
     return Words(
         headline=sentences.headline(result),
         verdict=sentences.verdict(result),
+        alarms=sentences.alarms(result, origin.alarms),
         loss=metric_named(result.metric).loss_name,
         size=learner_named(result.learner).size.title,
         stability=sentences.stability(result.stability.index) if result.stability else "",

@@ -1,12 +1,13 @@
 """What a result means, in words. The terminal, the monitor and the report say the same things."""
 
 import math
+from collections.abc import Sequence
 
 from ...selection.analysis.result import Result
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import FAILED
-from ..text import counted
+from ..text import LEAK, counted, leak_line, listed
 
 
 def loss(value: float | None, metric: str) -> str:
@@ -49,6 +50,12 @@ def verdict(result: Result) -> str:
             "signal needs under 0.01). More rows or another learner may find what this run could not."
         )
     low, high = estimate.interval
+    if (
+        not result.data.classes
+        and low <= estimate.selected / 4
+        and estimate.selected >= 0.9 * (estimate.no_features or math.inf)
+    ):
+        return "There is signal, but a few very large misses decide the loss, with features or without."
     if estimate.no_features is not None and estimate.selected >= estimate.no_features:
         name = metric_named(result.metric).loss_name
         return f"There is signal, but too little to bring the {name} below that of no features."
@@ -63,6 +70,14 @@ def verdict(result: Result) -> str:
     if estimate.all_features < estimate.selected:
         return "All features together did a little better, but within the interval."
     return "On unseen rows, selecting did no worse than keeping every feature."
+
+
+def alarms(result: Result, raised: Sequence[str]) -> list[str]:
+    """What may make the answer wrong: those `raised` when the table was read, and a leak that only the search found."""
+    if not result.leak or any(line.startswith(LEAK) for line in raised):
+        return list(raised)
+    subject = f"{listed(result.leak)} {'together predict' if result.leak[1:] else 'alone predicts'}"
+    return [*raised, leak_line(subject, result.data.target, "almost perfectly")]
 
 
 def stability(index: float) -> str:

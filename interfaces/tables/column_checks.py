@@ -9,13 +9,18 @@ import numpy as np
 from ...selection.arrays import Floats, Ints
 from ...selection.data.table import Table
 from ...selection.errors import InputError
-from ..text import counted, listed, quoted
+from ..text import counted, leak_line, listed, quoted
 from .reading.limits import CLASSES
 
-_OWNER = "patient|customer|client|account|case|record|sample|serial|order|row|subject|invoice|user|phone"
+_PEOPLE = "patient|customer|client|subject|participant|respondent|user|person|household"
+_OWNER = f"{_PEOPLE}|account|case|record|sample|serial|order|row|invoice|phone"
 _ID_NAME = re.compile(
-    rf"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|unnamed: 0|({_OWNER})[\W_]?(id|no\.?|nr|num|number))"
-    r"|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|[cdeoprstu]id|index|idx|unnamed: 0"
+    rf"|({_OWNER})[\W_]?(id|no\.?|nr|num|number)|{_PEOPLE})|.*[a-z]I[dD]"
+)
+# These may also name an amount, so the numbers must be as dense as a counter's.
+_COUNTER_NAME = re.compile(
+    rf"(?i:{_OWNER}|no\.?|nr|num|number|#|key|obs|observation|seq|sequence|line|entry|rownames)"
 )
 CONSTANT, IDENTIFIER, FREE_TEXT = "constant", "identifiers", "free text"
 
@@ -25,6 +30,8 @@ class Checked:
     table: Table
     columns: Ints  # Where its features were in the table that was checked.
     aside: dict[str, str]  # The reason for each column that was set aside.
+    owners: list[str]  # Identifiers that rows share.
+    leaks: list[str]  # Features that give the target away.
     cautions: list[str]
 
     @property
@@ -41,7 +48,7 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     """
     _check_classes(table)
     aside, leaks, owners = {}, [], []
-    for columns, block in _blocks(table):
+    for columns, block in blocks(table):
         present = np.count_nonzero(~np.isnan(block), axis=0)
         # One value with gaps is not constant: a ticked box looks like that.
         constant = (present == 0) | (block == block[0]).all(axis=0)
@@ -55,19 +62,23 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
                 reason = CONSTANT
             elif categories is not None:
                 reason = _nominal_fault(values, categories)
-            elif (counter[place] and _counts_rows(values)) or (named_id and _is_serial(values)):
+            elif (
+                (counter[place] and _counts_rows(values))
+                or (named_id and _is_serial(values))
+                or (_COUNTER_NAME.fullmatch(name) and _is_counter(values))
+            ):
                 reason = IDENTIFIER
+            if named_id and _is_shared(values):
+                owners.append(name)
             if reason and name not in spared and not (reads_text and reason == FREE_TEXT):
                 aside[name] = reason
             elif _names_the_class(values, table) if categories else telling[place]:
                 leaks.append(name)
-            elif named_id and table.groups is None and 10 < _distinct(values) < present[place]:
-                owners.append(name)
     kept = np.array([column for column, name in enumerate(table.names) if name not in aside], dtype=np.int64)
     if aside and not len(kept):
         reasons = " or ".join(dict.fromkeys(aside.values()))
         raise InputError(f"No feature is left: all were set aside as {reasons}. --restore brings one back.")
-    return Checked(table.narrowed(kept) if aside else table, kept, aside, _cautions(table, leaks, owners))
+    return Checked(table.narrowed(kept) if aside else table, kept, aside, owners, leaks, _cautions(table))
 
 
 def _check_classes(table: Table) -> None:
@@ -78,7 +89,7 @@ def _check_classes(table: Table) -> None:
         )
 
 
-def _blocks(table: Table) -> Iterator[tuple[Ints, Floats]]:
+def blocks(table: Table) -> Iterator[tuple[Ints, Floats]]:
     step = max(8, 2**20 // max(table.rows, 1))
     for start in range(0, table.features if table.rows > 1 else 0, step):
         block = table.values[:, start : start + step]
@@ -113,6 +124,15 @@ def _is_serial(values: Floats) -> bool:
     )
 
 
+def _is_counter(values: Floats) -> bool:
+    return _is_serial(values) and bool(np.nanmax(values) - np.nanmin(values) < 3 * len(values))
+
+
+def _is_shared(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return 10 <= _distinct(known) < 0.98 * len(known) and bool((known == np.round(known)).all())
+
+
 def _tells_the_target(block: Floats, table: Table) -> np.ndarray:
     """For each numeric column, whether the classes lie in ranges of their own, or the target follows its order."""
     order = np.argsort(table.target, kind="stable")
@@ -139,19 +159,13 @@ def _names_the_class(codes: Floats, table: Table) -> bool:
     return bool(varied and (one_target[cells] == table.target).all()) and 2 * _distinct(codes) <= table.rows
 
 
-def _cautions(table: Table, leaks: list[str], owners: list[str]) -> list[str]:
+def leak_lines(table: Table, leaks: list[str]) -> list[str]:
+    verb = "alone predicts" if len(leaks) == 1 else "each predict"
+    return [leak_line(f"{listed(leaks)} {verb}", table.target_name, "perfectly")] if leaks else []
+
+
+def _cautions(table: Table) -> list[str]:
     cautions = []
-    if leaks:
-        verb = "alone predicts" if len(leaks) == 1 else "each predict"
-        cautions.append(
-            f"Likely leak: {listed(leaks)} {verb} {quoted(table.target_name)} perfectly. Ignore any column that "
-            "would not be known at the time of predicting."
-        )
-    if owners:
-        cautions.append(
-            f"Rows share values of {listed(owners)}. If such rows are one person or thing, give that column as "
-            "the groups, or the estimate will be too good."
-        )
     counts = np.bincount(table.target) if table.classes else np.empty(0)
     if lone := [table.classes[c] for c in np.flatnonzero(counts == 1)]:
         cautions.append(

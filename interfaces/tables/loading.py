@@ -28,7 +28,7 @@ def load(path: Path, options: ReadOptions, roles: Roles, learner: Learner) -> Pr
 
 
 def _as_option(name: str, value: str) -> str:
-    return f"--{name} {value}".strip()
+    return f"--{name.replace('_', '-')} {value.removeprefix('True')}".strip()
 
 
 def _shape(path: Path, table: Table, dates: set[str]) -> str:

@@ -1,7 +1,7 @@
 """From features and a target to the table that is searched. Every way in to Skerry takes these steps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -12,9 +12,12 @@ from ...selection.arrays import Floats, Ints
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import Learner
+from ...selection.run.definition import check_table
 from ..text import counted, find_name, listed, printable, quoted
-from .column_checks import CONSTANT, Checked, check_columns
+from .column_checks import CONSTANT, Checked, check_columns, leak_lines
 from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
+from .dependence import dependence
+from .oddities import linear_leak, wild_cells
 from .reading.cells import interpret_text
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
@@ -33,6 +36,13 @@ class Roles:
     restore: Sequence[str] = ()
     keep: Sequence[str] = ()
     together: Sequence[Sequence[str]] = ()
+    independent: bool = (
+        False  # Whether no rows are to be taken for copies, or for one person's, or for a series.
+    )
+    own_splits: bool = (
+        False  # Whether the user says how rows are split, so that such rows can only be pointed out.
+    )
+    trust_extremes: bool = False
     only: Sequence[str] = ()  # If given, exactly these are the features.
 
 
@@ -40,6 +50,7 @@ class Level(IntEnum):
     DETAIL = 0  # It only confirms what was given.
     NOTICE = 1
     WARNING = 2
+    ALARM = 3  # It belongs beside the answer.
 
 
 class Note(NamedTuple):
@@ -58,6 +69,13 @@ class Prepared:
     rows: Ints  # Where each of the table's rows, and features, was among those given.
     columns: Ints
     times: Floats | None  # Of the rows, which are then in this order.
+    time: str | None  # The column behind them.
+    target: pd.Series  # These two are as they were given, for a user's splitter.
+    groups: pd.Series | None
+
+    @property
+    def alarms(self) -> tuple[str, ...]:
+        return tuple(note.text for note in self.notes if note.level == Level.ALARM)
 
 
 def prepare(
@@ -113,8 +131,37 @@ def prepare(
         remarks += faults.values() if raw else mended
     X, infinite = finite(X, used_names)
     whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
+    dates = _dates(X)
     del X  # Setting columns aside makes another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
+    table, columns = checked.table, used[checked.columns]
+    check_table(table)
+    tie = None if roles.independent or time else dependence(whole, checked, dates, spared)
+    del whole
+    alarms = (
+        wild_cells(table, y.index, f"add {spell('trust_extremes', 'True')}")
+        if not roles.trust_extremes
+        else []
+    )
+    if tie and roles.own_splits:
+        remarks += (
+            []
+            if tie.dates is not None
+            else [f"{tie.fact}, and your splits may part them. If so, the estimate is too good."]
+        )
+    elif tie:
+        remarks.append(
+            f"{tie.fact}, so {tie.remedy}. To overrule that, add {spell('independent_rows', 'True')}."
+        )
+        if tie.column in table.names and tie.column not in spared and table.features > 1:
+            kept = np.flatnonzero(np.array(table.names) != tie.column)
+            table, columns = table.narrowed(kept), columns[kept]
+        table = replace(table, groups=tie.groups)
+        if tie.dates is not None:
+            order, time = tie.dates.argsort(kind="stable").to_numpy(), tie.column
+            table = replace(table, values=table.values[order], target=table.target[order])
+            rows, y, times = rows[order], y.iloc[order], _times(tie.dates.iloc[order])
+    alarms += leak_lines(table, [name for name in checked.leaks if name in table.names]) or linear_leak(table)
 
     details = [f"Ignored: {listed(ignored)}."] if ignored else []
     if groups is not None:
@@ -122,23 +169,38 @@ def prepare(
             f"Rows stay together in {counted(groups.nunique(), 'group')} by {quoted(groups.name)}."
         )
     notes = [
-        _target_note(checked.table, y, roles, spell),
+        _target_note(table, y, roles, spell),
         *(Note(text, Level.WARNING) for text in remarks + infinite),
         *(Note(text, Level.DETAIL) for text in details),
         *([_aside_note(checked, spell)] if checked.aside else []),
         *(Note(text, Level.WARNING) for text in checked.cautions),
+        *(Note(text, Level.ALARM) for text in alarms),
     ]
     return Prepared(
-        table=checked.table,
+        table=table,
         notes=tuple(Note(printable(text), level) for text, level in notes),
         keep=keep,
         together=together,
         aside=tuple(checked.aside),
         given_rows=given_rows,
         rows=rows,
-        columns=used[checked.columns],
+        columns=columns,
         times=times,
+        time=time or None,
+        target=y,
+        groups=groups,
     )
+
+
+def _dates(X: Any) -> dict[str, pd.Series]:
+    if not isinstance(X, pd.DataFrame):
+        return {}
+    index = (
+        {str(X.index.name or "index"): X.index.to_series()} if isinstance(X.index, pd.DatetimeIndex) else {}
+    )
+    return index | {
+        str(X.columns[p]): X.iloc[:, p].copy() for p, kind in enumerate(X.dtypes) if kind.kind == "M"
+    }
 
 
 def _refuse(faults: Mapping[str, str], raw: bool) -> None:

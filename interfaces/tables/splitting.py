@@ -9,9 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn import model_selection as sk
 
-from ...selection.arrays import Floats, Ints, Split
+from ...selection.arrays import Ints, Split
 from ...selection.data.settings import Settings
-from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.metrics.base import Metric
 from ...selection.problem import Problem
@@ -58,9 +57,11 @@ def problem_with_splits(
     if isinstance(outer, Integral):
         settings, outer = replace(settings, outer=int(outer)), None
     cv, outer = _materialised(cv, prepared), _materialised(outer, prepared)
+    if cv is None and outer is None and times is not None:
+        cv = sk.TimeSeriesSplit(max(2, settings.inner or 5))
     if cv is None and isinstance(outer, sk.TimeSeriesSplit):
         cv = sk.TimeSeriesSplit(settings.inner or 5, gap=outer.gap, max_train_size=outer.max_train_size)
-    cutter = _Cutter(table, settings.seed, table.values if X is None else X, times)
+    cutter = _Cutter(prepared, settings.seed, table.values if X is None else X)
     plain = define_problem(
         table, settings, metric=metric
     )  # So that a fault of the table is not blamed on a splitter.
@@ -114,8 +115,8 @@ def _outer_like(cv: Any, count: int, moments: int) -> Any:
 
 
 class _Cutter:
-    def __init__(self, table: Table, seed: int, X: Any, times: Floats | None):
-        self._table, self._seed, self._X, self._times = table, seed, X, times
+    def __init__(self, prepared: Prepared, seed: int, X: Any):
+        self._prepared, self._seed, self._X, self._times = prepared, seed, X, prepared.times
 
     def splits(self, splitter: Any, rows: Ints) -> list[Split]:
         splits: list[Split] = []
@@ -133,7 +134,6 @@ class _Cutter:
         return splits
 
     def _within(self, splitter: Any, rows: Ints) -> Iterator[Split]:
-        table = self._table
         if isinstance(splitter, list):
             for pair in splitter:
                 train, test = (np.intersect1d(side, rows) for side in pair)
@@ -147,6 +147,9 @@ class _Cutter:
             splitter = copy.copy(splitter)
             if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
                 splitter.random_state = self._seed
-            groups = None if table.groups is None else table.groups[rows]
-            for train, test in splitter.split(take(self._X, rows), table.target[rows], groups):
+            target, groups = (
+                None if c is None else c.to_numpy()[rows]
+                for c in (self._prepared.target, self._prepared.groups)
+            )
+            for train, test in splitter.split(take(self._X, rows), target, groups):
                 yield rows[train], rows[test]

@@ -13,9 +13,6 @@ from ..randomness import stream
 from ..records import Assessment
 from .base import Finished
 
-# Each row is tested once and also trains every other fold, so the folds' losses move together. That about
-# doubles the variance that independent test rows would have (Nadeau and Bengio's correction for k folds).
-_INFLATION = 2.0
 _Z_INTERVAL = 1.959964  # 95%, two-sided.
 _SIGNAL_LEVEL = 0.01
 _RESAMPLES = 300
@@ -44,6 +41,9 @@ def estimate(run: Finished) -> Estimate | None:
     _, units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)
     truth = table.target[rows]
     pooled = metric.pooled is not None
+    # The folds share their training rows, so their losses move together. This is Nadeau and Bengio's correction to
+    # the variance that independent test rows would have.
+    inflation = 1 + len(rows) / float(np.mean([len(train) for train, _ in problem.outer]))
 
     def overall(assessments: list[Assessment | None]) -> float | None:
         losses = _losses(assessments)
@@ -60,23 +60,34 @@ def estimate(run: Finished) -> Estimate | None:
         return None
     if pooled:
         variance = _resampled_variance(problem, truth, _predictions(chosen), units)
-        spread = _Z_INTERVAL * math.sqrt(_INFLATION * variance)
+        spread = _Z_INTERVAL * math.sqrt(inflation * variance)
     else:
         spread = _spread_of_folds(_losses(chosen), problem)
+    if problem.in_time_order:
+        spread = max(spread, _spread_of_the_next(_losses(chosen)))
     if metric.fraction:
-        interval = _wilson(selected, spread, _fewest_units(metric, truth, units))
+        interval = _wilson(selected, spread, _fewest_units(metric, truth, units) / inflation)
     else:
-        interval = (max(selected - spread, 0.0) if metric.compiled else selected - spread, selected + spread)
+        interval = (max(selected - spread, metric.floor), selected + spread)
     evidence = [
         np.frombuffer(zlib.decompress(outcome.evidence), "<f4").reshape(len(test), -1)
         for outcome, test in zip(outcomes, tests, strict=True)
     ]
-    p_value = guessing_p_value([table.target[test] for test in tests], evidence, units, len(table.classes))
+    p_value = guessing_p_value(
+        [table.target[test] for test in tests],
+        evidence,
+        units,
+        len(table.classes),
+        inflation,
+        problem.in_time_order,
+    )
     return Estimate(
         selected=selected,
         interval=interval,
         all_features=overall([outcome.all_features for outcome in outcomes]),
-        no_features=overall([outcome.no_features for outcome in outcomes]),
+        no_features=1 - 1 / len(np.unique(truth))
+        if metric.evens_classes
+        else overall([o.no_features for o in outcomes]),
         signal=p_value < _SIGNAL_LEVEL,
         p_value=p_value,
         selected_rows=_sampled(chosen, problem),
@@ -84,7 +95,14 @@ def estimate(run: Finished) -> Estimate | None:
     )
 
 
-def guessing_p_value(truths: list[np.ndarray], evidence: list[Floats], units: Ints, classes: int) -> float:
+def guessing_p_value(
+    truths: list[np.ndarray],
+    evidence: list[Floats],
+    units: Ints,
+    classes: int,
+    inflation: float,
+    in_time_order: bool,
+) -> float:
     """One-sided: do rows rank higher for their own class (or value) than they would by chance?
 
     For two classes this is the Mann-Whitney test of ROC AUC, which imbalance cannot fool. Rows are compared
@@ -102,13 +120,38 @@ def guessing_p_value(truths: list[np.ndarray], evidence: list[Floats], units: In
         actual = actual - actual.mean(axis=0)
         ranks = np.column_stack([_ranks(column) for column in scores.T])
         shares.append((actual * ranks).sum(axis=1))
-        variance += ((actual.T @ actual) * (ranks.T @ ranks)).sum() / max(len(truth) - 1, 1)
+        variance += (
+            ((actual.T @ actual) * (ranks.T @ ranks)).sum()
+            / max(len(truth) - 1, 1)
+            * (_persistence(actual, ranks) if in_time_order else 1)
+        )
     share = np.concatenate(shares)
     if variance <= 0 or not share.any():
         return 1.0
     # Rows of one group repeat each other, and so do the tests of one row.
     variance *= max(1.0, (np.bincount(units, share) ** 2).sum() / (share**2).sum())
-    return float(f"{math.erfc(share.sum() / math.sqrt(2 * _INFLATION * variance)) / 2:.6g}")
+    return float(f"{math.erfc(share.sum() / math.sqrt(2 * inflation * variance)) / 2:.6g}")
+
+
+def _persistence(actual: Floats, ranks: Floats) -> float:
+    """Bartlett's factor: how much more two series correlate by chance when each follows from its own past."""
+
+    def lagged(series: Floats) -> Floats:
+        lags = np.array(
+            [(series[k:] * series[: len(series) - k]).sum() for k in range(min(len(series) // 3 + 1, 200))]
+        )
+        return lags / (lags[0] or 1)
+
+    return max(1.0, 2 * float(np.maximum(lagged(actual), 0) @ np.maximum(lagged(ranks), 0)) - 1)
+
+
+def _spread_of_the_next(losses: Floats) -> float:
+    """In time order each fold is a stretch with a level of its own, and the one to come will be another."""
+    from scipy.special import stdtrit
+
+    if len(losses) < 2:
+        return 0.0
+    return float(stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) * math.sqrt(1 + 1 / len(losses)))
 
 
 def _ranks(values: Floats) -> Floats:
@@ -139,7 +182,10 @@ def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floa
 def _resampled_variance(problem: Problem, truth: np.ndarray, predictions: Floats, units: Ints) -> float:
     """Of the pooled loss, by drawing rows, or whole groups, with replacement."""
     rng, count = stream(problem.settings.seed, "interval"), int(units.max()) + 1
-    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
+    draws = (
+        np.bincount(rng.integers(count, size=count), minlength=count)
+        for _ in range(_RESAMPLES if problem.metric.compiled else _RESAMPLES // 3)
+    )
     return float(
         np.nanvar([_pooled(problem.metric, truth, predictions, d[units].astype(float)) for d in draws])
     )
@@ -163,7 +209,7 @@ def _fewest_units(metric: Metric, truth: Ints, units: Ints) -> float:
 def _wilson(share: float, spread: float, units: float) -> tuple[float, float]:
     """An interval that stays within [0, 1] and keeps its width near either end."""
     known = spread > 0 and 0 < share < 1
-    size = share * (1 - share) * (_Z_INTERVAL / spread) ** 2 if known else units / _INFLATION
+    size = share * (1 - share) * (_Z_INTERVAL / spread) ** 2 if known else units
     pull = _Z_INTERVAL**2 / size
     middle = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)

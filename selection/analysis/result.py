@@ -1,6 +1,6 @@
 """The answer of a run, as `result.json` holds it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
@@ -8,17 +8,18 @@ import numpy as np
 
 from ..data.settings import Settings
 from ..learners import AUTO, LEARNERS, learner_named
-from ..records import Member, Outcome
+from ..records import Member
 from ..run.ledger import Ledger
 from ..searches.scored import Scored
 from .base import Finished, finished
 from .estimate import Estimate, estimate
+from .leak import leak
 from .stability import Stability, stability
 
 FORMAT = 1
 
 # Each fills the field of `Result` that has its name. The field is None until the run is complete.
-ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability)
+ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak)
 
 
 class Data(msgspec.Struct, frozen=True):
@@ -33,7 +34,7 @@ class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
     features: tuple[str, ...]
     search_score: float  # What the search minimised.
     search_loss: float  # The metric on the search's own folds. Both are optimistic.
-    # The mean test loss of each outer fold's best subset that is no larger than this one.
+    # The test loss of each outer fold's best subset that is no larger than this one.
     outer_loss: float | None = None
     tree_size: float | None = None  # Averaged over the inner folds.
     tree: str | None = None
@@ -63,6 +64,7 @@ class Result(msgspec.Struct, frozen=True):
     searched_features: int | None  # Fewer than the table's if they were screened.
     evaluations: int
     failures: int  # Subsets on which the learner failed.
+    leak: tuple[str, ...] | None = None  # A few features that predict too well to be believed.
 
 
 def result_of(ledger: Ledger) -> Result:
@@ -92,7 +94,7 @@ def result_of(ledger: Ledger) -> Result:
                 features=named(member.features),
                 search_score=member.score,
                 search_loss=member.loss,
-                outer_loss=_outer_loss(member, learner, tested),
+                outer_loss=_outer_loss(member, learner, run),
                 tree_size=None if learner_named(learner).size.counts_features else member.size,
                 tree=member.tree,
             )
@@ -143,13 +145,27 @@ def _so_far(ledger: Ledger) -> tuple[tuple[Member, ...], int]:
     return front, next(good, 0)
 
 
-def _outer_loss(member: Member, learner: str, outcomes: Sequence[Outcome]) -> float | None:
-    losses = []
-    for outcome in outcomes:
+def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | None:
+    """The folds are put together as they are for the estimate."""
+    if run is None:
+        return None
+    alike, metric = [], run.problem.metric
+    for outcome, (_, test) in zip(run.folds, run.problem.outer, strict=True):
         if learner == outcome.learner:
             fitting = [other for other in outcome.front if other.size <= member.size]
         else:
             fitting = [other for other in outcome.front if len(other.features) <= len(member.features)]
-        losses.append((fitting[-1] if fitting else outcome.front[0]).test_loss)
-    defined = [loss for loss in losses if loss is not None]
-    return sum(defined) / len(defined) if defined else None
+        alike.append((fitting[-1] if fitting else outcome.front[0], test))
+    if metric.pooled and (cells := [cell for other, _ in alike for cell in other.confusion]):
+        truth, predicted, rows = np.array(cells).T
+        return metric.pooled(truth, predicted.astype(float), rows.astype(float), metric.positive)
+    defined = [
+        (other.test_loss, run.problem.table.target[test])
+        for other, test in alike
+        if other.test_loss is not None
+    ]
+    return (
+        metric.over_folds(np.array([loss for loss, _ in defined]), [truth for _, truth in defined])
+        if defined
+        else None
+    )

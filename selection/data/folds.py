@@ -5,6 +5,8 @@ import numpy as np
 from ..arrays import Ints, Split
 from .table import Table
 
+_MOST_PLACED = 2_000
+
 
 def folds(table: Table, rows: Ints, count: int, rng: np.random.Generator, repeats: int = 1) -> list[Split]:
     """Cross-validation of `rows`, with fewer folds than `count` if there are fewer rows or groups."""
@@ -52,7 +54,10 @@ def _deal_groups(groups: Ints, strata: Ints, count: int, rng: np.random.Generato
     content /= np.maximum(content.sum(axis=0), 1)
     load = np.zeros((count, content.shape[1]))
     fold = np.empty(len(content), dtype=np.int64)
-    for g in order:
+    # Where there are thousands, the smaller ones are simply dealt round, class by class.
+    rest = order[_MOST_PLACED:]
+    fold[rest[np.argsort(content[rest].argmax(axis=1), kind="stable")]] = np.arange(len(rest)) % count
+    for g in order[:_MOST_PLACED]:
         fold[g] = np.lexsort((load.sum(axis=1), (load * content[g]).sum(axis=1)))[0]
         load[fold[g]] += content[g]
     return fold[group]

@@ -19,4 +19,5 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     max_features: int | None = None
     keep: tuple[str, ...] = ()  # Features that every subset has.
     together: tuple[tuple[str, ...], ...] = ()  # Sets of features that are kept or dropped as one.
+    trust_extremes: bool = False  # Whether values far beyond the rest are taken as they are.
     time_limit: float | None = None  # Seconds.

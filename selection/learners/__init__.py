@@ -85,6 +85,9 @@ LEARNERS = {
     )
 }
 
+# Given no feature, it guesses from the training rows' classes, or their mean.
+GUESSER = LEARNERS["linear"]
+
 # A user's own, whose every fit costs milliseconds or more.
 ESTIMATOR = Learner(
     "estimator",
@@ -112,11 +115,6 @@ def contenders(table: Table) -> tuple[Learner, ...]:
     return tuple(
         entry for entry in LEARNERS.values() if entry.races and (entry.regression or not table.regression)
     )
-
-
-def guesser(table: Table) -> Learner:
-    """Given no feature, it guesses from the training rows' classes, or their mean."""
-    return LEARNERS["linear" if table.regression else "nb"]
 
 
 def check_target(learner: Learner, table: Table) -> None:

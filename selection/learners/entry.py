@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
 
+import numpy as np
+
 from .. import memory
 from ..arrays import Ints, Split
+from ..data.cells import Mending, tamed
 from ..data.table import Table
 from ..metrics.base import Metric
 from .base import Model, Predictor, Scorer
+from .mended import MendedModel, MendedPredictor
 from .predictors import Deployed, Refitted
 from .scorer import ModelScorer
 
@@ -40,7 +44,7 @@ class Learner:
     )
     regression: bool = False  # Whether it predicts numbers as well as classes.
     size: Size = FEATURES
-    # "module:function", from a table to the text and the size of the model that it gives.
+    # "module:function", which does what `explain` says.
     explainer: str = ""
     # "module:Class", a Predictor that takes more pains than the model with which subsets are compared.
     predictor: str = ""
@@ -70,24 +74,39 @@ class Learner:
     threaded: bool = True  # Whether it computes in the thread that asks, and not in another process.
     reads_text: bool = False  # Whether free text may be of use to it.
 
+    # How one run uses it. Without `mends` it takes cells as they are, as its published form does.
+    mends: bool = False
+    extremes: bool = False  # Whether the user vouches for every value, so that none is wild.
+
     def load(self) -> type[Model]:
         return resolve_name(self.model)
 
     def scorer(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
         """The ScorerFactory of a learner that has a model."""
-        return ModelScorer(self.load(), table, columns, splits, metric)
+        mended = partial(MendedModel, self.load(), self.extremes, self.size.counts_features)
+        return ModelScorer(mended if self.mends else self.load(), table, columns, splits, metric)
 
     def tester(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
         """The ScorerFactory of the model that `fit` gives."""
-        return ModelScorer(
-            partial(Deployed, self.fit) if self.predictor else self.load(), table, columns, splits, metric
-        )
+        if not self.predictor:
+            return self.scorer(table, columns, splits, metric)
+        return ModelScorer(partial(Deployed, self.fit), table, columns, splits, metric)
 
     def fit(self, table: Table) -> Predictor:
-        return resolve_name(self.predictor)(table) if self.predictor else Refitted(self.load(), table)
+        plain = resolve_name(self.predictor) if self.predictor else partial(Refitted, self.load())
+        return MendedPredictor(plain, self.extremes, table) if self.mends else plain(table)
 
-    def explain(self, table: Table) -> tuple[str, float]:
-        return resolve_name(self.explainer)(table)
+    def explain(self, table: Table) -> tuple[str, float, Ints]:
+        """The model of a whole table as text, its size, and the features that it uses."""
+        if not self.mends:
+            return resolve_name(self.explainer)(table)
+        mending = Mending.learn(table, np.arange(table.rows), self.extremes)
+        text, size, used = resolve_name(self.explainer)(mending.table(table))
+        return text, size, mending.owner[used]
+
+    def taming(self, table: Table, rows: Ints) -> Table:
+        """The table with the targets that it should learn from in those rows."""
+        return tamed(table, rows) if self.mends and not self.extremes else table
 
     def search_rows(self, table: Table, columns: int) -> int:
         """The most rows that a search of so many columns may use."""

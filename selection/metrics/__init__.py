@@ -1,11 +1,14 @@
 """The metrics, by scikit-learn's names: one entry each. All are used as losses, for which lower is better."""
 
 import difflib
+import math
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ..arrays import Floats
 from ..data.table import Table
 from ..errors import InputError
 from . import pooled
@@ -43,6 +46,7 @@ RMSE = Metric(
     regression=True,
     aliases=("rmse",),
     pooled=pooled.root_squared_error,
+    recombined=pooled.root_mean_by_rows,
 )
 METRICS = {
     metric.name: metric
@@ -95,6 +99,7 @@ METRICS = {
             regression=True,
             aliases=("mse",),
             pooled=pooled.squared_error,
+            recombined=pooled.mean_by_rows,
         ),
         Metric(
             "neg_mean_absolute_error",
@@ -103,8 +108,16 @@ METRICS = {
             regression=True,
             aliases=("mae",),
             pooled=pooled.absolute_error,
+            recombined=pooled.mean_by_rows,
         ),
-        Metric("r2", "1 - R²", f"{_JUDGES}:Unexplained", regression=True, pooled=pooled.unexplained),
+        Metric(
+            "r2",
+            "1 - R²",
+            f"{_JUDGES}:Unexplained",
+            regression=True,
+            pooled=pooled.unexplained,
+            recombined=pooled.unexplained_by_rows,
+        ),
     )
 }
 
@@ -117,13 +130,42 @@ def metric_named(name: str) -> Metric:
 
 def sklearn_metric(name: str) -> Metric:
     """All that is known of it is what its name says."""
-    regression = None
-    if re.search("mse$|_error|deviance|variance|d2_absolute", name):
-        regression = True
-    elif re.search("accuracy|auc|^f1|log_loss|precision|recall|brier|jaccard", name):
-        regression = False
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, name) is not None
+
+    order, probabilities = says("auc|average_precision|top_k"), says("log_loss|brier")
+    classes = (
+        order or probabilities or says("accuracy|^f1|precision|recall|jaccard|matthews|likelihood_ratio")
+    )
+    return replace(
+        own_metric(name),
+        regression=True if says("mse$|_error|deviance|variance|d2_absolute") else False if classes else None,
+        pooled=None
+        if order or probabilities or says("likelihood_ratio")
+        else partial(_pooled_by_sklearn, name),
+        needs_probabilities=probabilities or says("auc_ov|top_k"),
+        needs_order=order,
+        fraction=order or says("^(f1|precision|recall|jaccard)"),
+        by_class=order or says("matthews|^(f1|precision|recall|jaccard)(_macro)?$"),
+        floor=-math.inf if says("^positive_likelihood") else 0.0,
+    )
+
+
+def own_metric(name: str) -> Metric:
+    """The entry for a scorer of which nothing is known. It is applied fold by fold."""
     loss_name = name.removeprefix("neg_") if name.startswith("neg_") else f"1 - {name}"
-    return Metric(name, loss_name, f"{__name__}.sklearn_judge:SklearnJudge", regression, compiled=False)
+    return Metric(
+        name, loss_name, f"{__name__}.sklearn_judge:SklearnJudge", None, compiled=False, floor=-math.inf
+    )
+
+
+def _pooled_by_sklearn(
+    name: str, truth: np.ndarray, predictions: Floats, weight: Floats, positive: int
+) -> float:
+    from .sklearn_judge import pooled_loss
+
+    return pooled_loss(own_metric(name), truth, predictions, weight, positive)
 
 
 def default_metric(table: Table) -> str:

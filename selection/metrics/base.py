@@ -11,6 +11,8 @@ import numpy as np
 from ..arrays import Floats, Ints, Split
 from ..data.table import Table
 
+# scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
+ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 # From the truth, the predicted classes or values, each row's weight and the positive class, to a loss.
 PooledLoss = Callable[[Any, Floats, Floats, int], float]
 
@@ -27,9 +29,12 @@ class Metric:
     compiled: bool = True  # If not, scikit-learn's scorer is called for every subset and fold.
     # The loss of all folds' predictions together. Without one, the folds' losses are averaged.
     pooled: PooledLoss | None = None
+    # For a regression metric with a pooled loss: that loss from the folds' own and their targets, if it follows.
+    recombined: Callable[[Floats, Sequence[Floats]], float] | None = None
     needs_probabilities: bool = False
     needs_order: bool = False  # Of the rows, by how likely the positive class is.
     for_more_classes: str = ""  # The metric to use instead, if this one needs exactly two classes.
+    floor: float = 0.0  # The least that its loss can be.
     fraction: bool = False  # Whether its loss lies in [0, 1], as its interval then must.
     by_class: bool = (
         False  # Whether a rare class counts for as much as a common one, which widens the interval.
@@ -50,6 +55,10 @@ class Metric:
     def tilt(self, counts: Ints) -> Floats | None:
         """What multiplies each class's probability, given its training rows."""
         return ((counts > 0) / (counts + 1)).astype(np.float32) if self.evens_classes else None
+
+    def over_folds(self, losses: Floats, truths: Sequence[Floats]) -> float:
+        """The loss of several folds together, from each one's."""
+        return self.recombined(losses, truths) if self.recombined else float(losses.mean())
 
     def as_loss(self, score: float) -> float:
         """A scikit-learn score, for which higher is better, as a loss."""

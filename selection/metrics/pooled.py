@@ -1,6 +1,7 @@
-"""The losses of weighted predictions, for the estimate and its interval. Each is a PooledLoss."""
+"""The loss of all folds together: from weighted predictions, as a PooledLoss, or from the folds' own losses."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -51,3 +52,17 @@ def _counts(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> 
     rows = np.bincount(truth, weight, classes)
     hits = np.bincount(truth, weight * (predicted == truth), classes)
     return hits, rows, rows + np.bincount(predicted, weight, classes)
+
+
+def mean_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
+    return float(np.average(losses, weights=list(map(len, truths))))
+
+
+def root_mean_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
+    return math.sqrt(mean_by_rows(losses**2, truths))
+
+
+def unexplained_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
+    return mean_by_rows(losses * [truth.var() for truth in truths], truths) / float(
+        np.concatenate(truths).var()
+    )

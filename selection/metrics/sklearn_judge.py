@@ -1,18 +1,18 @@
 """Any scikit-learn scorer as the judge of a built-in learner."""
 
-import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import get_scorer
 
 from ..arrays import Floats, Split
 from ..data.table import Table
 from ..errors import InputError
+from ..quiet import quietly
 from . import kernels
-from .base import Judge, Metric
+from .base import ONE_SIDED, Judge, Metric
 
 
 class _EchoRegressor(RegressorMixin, BaseEstimator):
@@ -33,24 +33,51 @@ class _EchoClassifier(ClassifierMixin, BaseEstimator):
         return floored / floored.sum(axis=1, keepdims=True)
 
 
-class SklearnJudge(Judge):
-    pools = False
+class _EchoLabels(ClassifierMixin, BaseEstimator):
+    classes_ = np.arange(2)
 
+    def predict(self, labels: np.ndarray) -> np.ndarray:
+        return labels
+
+
+def pooled_loss(
+    metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floats, positive: int
+) -> float:
+    """A PooledLoss, for a metric of scikit-learn's. The weights are whole numbers."""
+    truth, predictions = (np.repeat(values, weight.astype(np.int64)) for values in (truth, predictions))
+    if truth.dtype.kind == "f":
+        return _applied(metric, get_scorer(metric.name), _EchoRegressor(), predictions[:, None], truth)
+    if metric.name in ONE_SIDED:
+        truth, predictions = truth == positive, predictions == positive
+    return _applied(
+        metric, get_scorer(metric.name), _EchoLabels(), predictions.astype(np.int64), truth.astype(np.int64)
+    )
+
+
+def _applied(metric: Metric, scorer: Any, echo: Any, answer: np.ndarray, truth: np.ndarray) -> float:
+    try:
+        with quietly():
+            return metric.as_loss(float(scorer(echo, answer, truth)))
+    except (ValueError, AttributeError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"The metric {metric.name} cannot score this target: {cause}") from error
+
+
+class SklearnJudge(Judge):
     def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
         super().__init__(table, splits, metric)
+        self.pools = metric.pooled is not None
         self._scorer = metric.scorer or get_scorer(metric.name)
         self._regression = table.regression
         if table.regression:
-            self._echo, self._columns = _EchoRegressor(), np.zeros(1, dtype=np.int64)
             return
         present = np.unique(table.target)
         labels = np.asarray(np.arange(len(table.classes)) if metric.labels is None else metric.labels)
-        if metric.labels is None and len(present) == 2:
+        if metric.labels is None and len(present) <= 2:
             labels = (labels == metric.positive).astype(np.int64)
-        self._columns = present[np.argsort(labels[present])]
-        self._echo = _EchoClassifier()
-        self._echo.classes_ = labels[self._columns]
-        self.truth = labels[self.truth]
+        elif metric.name in ONE_SIDED and metric.scorer is None:
+            raise InputError(f"The metric {metric.name} needs two classes. Try {metric.name}_macro.")
+        self._labels, self._present = labels, present[np.argsort(labels[present])]
 
     def settle(self, outputs: Floats, logarithmic: bool) -> None:
         if logarithmic:
@@ -60,11 +87,27 @@ class SklearnJudge(Judge):
         return outputs[:, 0] if self._regression else kernels.decide(outputs).astype(np.float64)
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:
-        answers = outputs[:, self._columns].transpose(0, 2, 1).astype(np.float64)
-        try:
-            with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
-                scores = [self._scorer(self._echo, answer, self.truth[span]) for answer in answers]
-        except (ValueError, AttributeError) as error:
-            cause = " ".join(str(error).split())
-            raise InputError(f"The metric {self.metric.name} cannot score this target: {cause}") from error
-        return np.array([self.metric.as_loss(score) for score in scores])
+        metric, truth = self.metric, self.truth[span]
+        if metric.pooled:
+            return np.array(
+                [
+                    metric.pooled(truth, p, np.ones(len(truth)), metric.positive)
+                    for p in self.predictions(outputs)
+                ]
+            )
+        if self._regression:
+            return np.array(
+                [_applied(metric, self._scorer, _EchoRegressor(), answer.T, truth) for answer in outputs]
+            )
+        held = self._present[np.isin(self._present, truth)]
+        # With one class there is no recall and no order. A fold that lacks a rare class is ordered on the others.
+        if len(held) < 2 or (
+            len(held) < len(self._present) and metric.needs_probabilities and not metric.needs_order
+        ):
+            return np.full(len(outputs), np.nan)
+        columns, echo = held if metric.needs_order else self._present, _EchoClassifier()
+        echo.classes_ = self._labels[columns]
+        answers = outputs[:, columns].transpose(0, 2, 1).astype(np.float64)
+        return np.array(
+            [_applied(metric, self._scorer, echo, answer, self._labels[truth]) for answer in answers]
+        )

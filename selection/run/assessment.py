@@ -4,16 +4,16 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from .. import memory
 from ..arrays import Floats, Split
 from ..data.folds import sample
 from ..learners import Learner
-from ..learners.base import ScorerFactory
+from ..learners.base import Forecast, ScorerFactory
 from ..problem import Problem
 from ..randomness import stream
-from ..records import FAILED, Assessment
-from ..searches.scored import LOSS, SIZE
+from ..records import Assessment, Member
 
 
 class OuterTest:
@@ -29,22 +29,34 @@ class OuterTest:
                 max(200, memory.CELLS // table.features), *(learner.training_rows for learner in learners)
             )
             self._train = sample(table, self._train, most, stream(problem.settings.seed, "training", search))
+        self._table = learners[0].taming(
+            table, self._train
+        )  # The test rows keep their targets, however wild.
 
-    def losses(
-        self, subsets: Sequence[Sequence[int]], factory: ScorerFactory
-    ) -> list[tuple[float | None, float]]:
-        """The test loss and size of each."""
-        table, metric = self._problem.table, self._problem.metric
-        columns = np.unique(np.concatenate(subsets))
-        masks = np.array([np.isin(columns, subset) for subset in subsets])
-        scores = np.array(
-            [factory(table, columns, [s], metric).score(masks) for s in self._splits(len(columns))]
-        )
-        return [(_mean(scores[:, m, LOSS]), float(scores[0, m, SIZE])) for m in range(len(masks))]
+    def members(self, front: Sequence[Member], factory: ScorerFactory) -> tuple[Member, ...]:
+        """The front, with how each member does on the test rows."""
+        table, metric = self._table, self._problem.metric
+        columns = np.unique(np.concatenate([member.features for member in front]))
+        splits = self._splits(len(columns))
+        scorers = (factory(table, columns, [split], metric) for split in splits)
+        forecasts = [
+            [scorer.forecast(np.isin(columns, member.features)) for member in front] for scorer in scorers
+        ]
+        truth, tested = table.target[np.concatenate([test for _, test in splits])], []
+        for member, parts in zip(front, zip(*forecasts, strict=True), strict=True):
+            predictions, confusion = np.concatenate([part.predictions for part in parts]), []
+            if metric.pooled and table.classes and np.isfinite(predictions).all():
+                pairs, counts = np.unique([truth, predictions.astype(np.int64)], axis=1, return_counts=True)
+                confusion = [tuple(cell) for cell in np.vstack([pairs, counts]).T.tolist()]
+            loss = self._loss(parts, truth, predictions)
+            tested.append(
+                replace(member, test_loss=loss, test_size=parts[0].size, confusion=tuple(confusion))
+            )
+        return tuple(tested)
 
     def assess(self, features: Sequence[int], factory: ScorerFactory) -> tuple[Assessment, Floats]:
         """One subset's assessment, and its evidence for each test row."""
-        table, metric = self._problem.table, self._problem.metric
+        table, metric = self._table, self._problem.metric
         columns = np.array(features or (0,))
         mask = np.full(len(columns), len(features) > 0)
         splits = self._splits(len(columns))
@@ -57,20 +69,21 @@ class OuterTest:
             predictions[start :: len(forecasts)] = forecast.predictions
             evidence[start :: len(forecasts)] = forecast.evidence
         assessment = Assessment(
-            loss=_mean(np.array([forecast.losses[0] for forecast in forecasts])),
+            loss=self._loss(forecasts, table.target[self._test], predictions),
             size=forecasts[0].size,
             rows=len(splits[0][0]),
             predictions=zlib.compress(predictions.astype("<f8").tobytes()),
         )
         return assessment, evidence
 
+    def _loss(self, parts: Sequence[Forecast], truth: np.ndarray, predictions: Floats) -> float | None:
+        metric, losses = self._problem.metric, np.array([part.losses[0] for part in parts])
+        if metric.pooled and len(parts) > 1 and np.isfinite(predictions).all():
+            losses = np.array([metric.pooled(truth, predictions, np.ones(len(truth)), metric.positive)])
+        return float(losses[np.isfinite(losses)].mean()) if np.isfinite(losses).any() else None
+
     def _splits(self, columns: int) -> list[Split]:
         """One split, unless that would pass the memory budget: then the test rows go in interleaved parts."""
         cells = len(self._test) * columns * max(len(self._problem.table.classes), 2)
         count = min(len(self._test), -(-cells // memory.CELLS)) if self._sampled else 1
         return [(self._train, self._test[start::count]) for start in range(count)]
-
-
-def _mean(losses: Floats) -> float | None:
-    defined = losses[losses < FAILED]
-    return float(defined.mean()) if len(defined) else None

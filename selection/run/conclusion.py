@@ -1,6 +1,7 @@
 """From what a ring ends with to the front of its search, and the subset to recommend."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..records import Member, Path
 from ..searches.base import Search
@@ -21,18 +22,36 @@ def final_front(
     if space.brief.path:
         return _with_path(members, space.brief.path, space)
     if search.follows_paths and members and (whole := space.unscreened()):
-        return _with_all_features(members, choice, whole, tally)
-    return tuple(members), choice
+        members, choice = _with_all_features(members, choice, whole, tally)
+    return tuple(
+        _explained(member, space) if space.learner.explainer else member for member in members
+    ), choice
+
+
+def _explained(member: Member, space: SearchSpace) -> Member:
+    """Without the features that its model of the search's rows never uses and, on all rows, with that model."""
+    features = member.features
+    while True:
+        text, size, used = space.learner.explain(space.part(features))
+        needed = space.features(space.mask([features[place] for place in used]))
+        if needed in (features, ()):
+            break
+        features = needed
+    return (
+        replace(member, features=features)
+        if space.brief.search
+        else replace(member, features=features, tree=text, test_size=size)
+    )
 
 
 def _with_all_features(
     members: list[Member], choice: int, whole: SearchSpace, tally: Tally
-) -> tuple[tuple[Member, ...], int]:
+) -> tuple[list[Member], int]:
     """If the choice is clearly worse than keeping everything, the smallest subset that is not takes its place."""
     memo, everything = whole.memo(whole.inner_splits()), np.ones(whole.genes, bool)
     score, loss, size = memo.score(everything[None], tally).scores[0].tolist()
     if score >= members[choice].score:
-        return tuple(members), choice
+        return members, choice
     if score < members[-1].score:
         smaller = [member for member in members if member.size < size]
         members = [*smaller, Member(features=whole.features(everything), score=score, loss=loss, size=size)]
@@ -42,7 +61,7 @@ def _with_all_features(
         for place, member in list(enumerate(members))[choice:]
         if member.score <= score or within(memo.parts(whole.mask(member.features)), standard, CLEAR)
     )
-    return tuple(members), next(sound, len(members) - 1)
+    return members, next(sound, len(members) - 1)
 
 
 def _with_path(members: list[Member], path: Path, space: SearchSpace) -> tuple[tuple[Member, ...], int]:

@@ -21,7 +21,7 @@ class FinalModel:
             sample(table, np.arange(table.rows), most, stream(seed, "training", 0)), np.array(features)
         )
         self.schema = training.take(np.arange(0))  # Its features, with no rows.
-        self._predictor = learner.fit(training)
+        self._predictor = learner.fit(learner.taming(training, np.arange(training.rows)))
         self._tilt = (
             None
             if table.regression

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..data.cells import Mending
 from ..data.folds import sample
-from ..data.table import Table
 from ..filters import FILTERS
-from ..filters.base import with_classes
+from ..filters.base import Verdict, with_classes
 from ..problem import Problem
 from ..randomness import stream
 from ..records import Ranking
+from ..searches import search_class
 from . import budget
 
 _MOST_ROWS = 20_000
@@ -22,32 +23,36 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
     rng = stream(problem.settings.seed, "filter rows", search)
     joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // table.features))
     rows = sample(table, problem.training_rows(search), _MOST_ROWS if kind.univariate else joint_rows, rng)
-    columns = np.arange(table.features)
+    mends, extremes = search_class(problem.settings.search).mends, problem.settings.trust_extremes
+
+    def verdict(filter_: str, columns: Ints) -> Verdict:
+        """A feature scores as its values do or as its gaps do, whichever is higher."""
+        part = with_classes(table.take(rows, columns))
+        if not mends:
+            return FILTERS[filter_].apply(part)
+        mending = Mending.learn(part, np.arange(part.rows), extremes)
+        found, scores = FILTERS[filter_].apply(mending.table(part)), np.full(len(columns), -np.inf)
+        np.maximum.at(scores, mending.owner, found.scores)
+        return Verdict(scores, found.selected and tuple(mending.owner[list(found.selected)].tolist()))
+
+    def one_by_one(filter_: str) -> Floats:
+        count = min(table.features, -(-len(rows) * table.features // _BLOCK_CELLS))
+        return np.concatenate(
+            [verdict(filter_, block).scores for block in np.array_split(np.arange(table.features), count)]
+        )
+
+    columns: Ints = np.arange(table.features)
     if not kind.univariate and len(rows) * table.features > kind.cells:
-        columns = np.sort(_best(_one_by_one(table, rows, "info-gain"))[: kind.cells // len(rows)])
-    if kind.univariate:
-        scores = _one_by_one(table, rows, name)
-        order = _best(scores)
-    else:
-        verdict = kind.apply(with_classes(table.take(rows, columns)))
-        scores = verdict.scores
-        order = _best(scores)
-        if verdict.selected is not None:
-            order = order[np.isin(order, verdict.selected)]
-    order = order[: budget.POOL]
+        columns = np.sort(_best(one_by_one("info-gain"))[: kind.cells // len(rows)])
+    found = Verdict(one_by_one(name)) if kind.univariate else verdict(name, columns)
+    scores, order = found.scores, _best(found.scores)
+    order = (order if found.selected is None else order[np.isin(order, found.selected)])[: budget.POOL]
     return Ranking(
         search=search,
         filter=name,
         features=tuple(columns[order].tolist()),
         scores=tuple(float(f"{score:.5g}") for score in scores[order]),
     )
-
-
-def _one_by_one(table: Table, rows: Ints, name: str) -> Floats:
-    blocks = np.array_split(
-        np.arange(table.features), min(table.features, -(-len(rows) * table.features // _BLOCK_CELLS))
-    )
-    return np.concatenate([FILTERS[name].apply(with_classes(table.take(rows, b))).scores for b in blocks])
 
 
 def _best(scores: Floats) -> Ints:

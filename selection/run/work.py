@@ -8,11 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..errors import InputError
-from ..learners import Learner, guesser, learner_named
+from ..learners import GUESSER, Learner
 from ..learners.base import ScorerFactory
 from ..problem import Problem
-from ..records import Brief, Conclude, Island, Member, Outcome, Race, Rank, Ranking, Trial
-from ..searches import search_class
+from ..records import Brief, Conclude, Island, Outcome, Race, Rank, Ranking, Trial
+from ..searches import learner_for, search_class
 from ..searches.base import Search
 from ..searches.scored import Scored
 from ..searches.space import SearchSpace, Tally
@@ -43,9 +43,7 @@ class Work:
             case Rank():
                 return ranking(self.problem, task.search, task.filter)
             case Race():
-                return run_trial(
-                    task, SearchSpace(self.problem, task.brief, self._factory(task.brief.learner))
-                )
+                return run_trial(task, self._space(task.brief))
             case Conclude():
                 return self._conclude(task)
 
@@ -57,15 +55,14 @@ class Work:
         with self._lock:
             self._slots.pop(search, None)
 
-    def _factory(self, learner: str) -> ScorerFactory:
-        if (entry := learner_named(learner)).model:
-            return entry.scorer
-        if self._estimator is None:
-            raise InputError(f"This worker was not started with the estimator {learner}.")
-        return self._estimator
+    def _space(self, brief: Brief) -> SearchSpace:
+        learner = learner_for(brief.learner, self.problem.settings)
+        if not learner.model and self._estimator is None:
+            raise InputError(f"This worker was not started with the estimator {learner.name}.")
+        return SearchSpace(self.problem, brief, learner, self._estimator)
 
-    def _tester(self, learner: Learner) -> ScorerFactory:
-        return learner.tester if learner.model else self._factory(learner.name)
+    def _estimator_or(self, learner: Learner, own: ScorerFactory) -> ScorerFactory:
+        return own if learner.model or self._estimator is None else self._estimator
 
     def _search(self, brief: Brief) -> Search:
         with self._lock:
@@ -74,7 +71,7 @@ class Work:
                 del self._slots[next(iter(self._slots))]
         with slot.lock:
             if slot.search is None:
-                space = SearchSpace(self.problem, brief, self._factory(brief.learner))
+                space = self._space(brief)
                 slot.search = search_class(self.problem.settings.search)(space)
             return slot.search
 
@@ -100,35 +97,27 @@ class Work:
             rows=len(space.rows),
             evaluations=tally.evaluations,
         )
-        return self._tested(outcome, space) if task.search else self._explained(outcome, space)
+        return self._tested(outcome, space) if task.search else outcome
 
     def _tested(self, outcome: Outcome, space: SearchSpace) -> Outcome:
-        learner, baseline = space.learner, learner_named(space.brief.baseline or outcome.learner)
+        learner, baseline = (
+            space.learner,
+            learner_for(space.brief.baseline or outcome.learner, self.problem.settings),
+        )
         outer_test = OuterTest(self.problem, outcome.search, [learner, baseline])
-        losses = outer_test.losses([member.features for member in outcome.front], self._factory(learner.name))
-        selected, evidence = outer_test.assess(outcome.chosen, self._tester(learner))
+        tested = outer_test.members(outcome.front, self._estimator_or(learner, learner.scorer))
+        selected, evidence = outer_test.assess(outcome.chosen, self._estimator_or(learner, learner.tester))
         everything = tuple(range(self.problem.table.features))
         same = outcome.chosen == everything and baseline.name == learner.name
         if self.problem.table.regression:
             evidence = evidence - np.median(evidence)  # Only its order matters, and it travels as float32.
         return replace(
             outcome,
-            front=tuple(
-                replace(member, test_loss=loss, test_size=size)
-                for member, (loss, size) in zip(outcome.front, losses, strict=True)
-            ),
+            front=tested,
             selected=selected,
-            all_features=selected if same else outer_test.assess(everything, self._tester(baseline))[0],
-            no_features=outer_test.assess((), guesser(self.problem.table).scorer)[0],
+            all_features=selected
+            if same
+            else outer_test.assess(everything, self._estimator_or(baseline, baseline.tester))[0],
+            no_features=outer_test.assess((), GUESSER.scorer)[0],
             evidence=zlib.compress(evidence.astype("<f4").tobytes()),
         )
-
-    def _explained(self, outcome: Outcome, space: SearchSpace) -> Outcome:
-        if not space.learner.explainer:
-            return outcome
-
-        def grown(member: Member) -> Member:
-            text, size = space.learner.explain(self.problem.table.take(space.rows, np.array(member.features)))
-            return replace(member, tree=text, test_size=size)
-
-        return replace(outcome, front=tuple(map(grown, outcome.front)))

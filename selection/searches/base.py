@@ -48,6 +48,9 @@ class Search(ABC):
 
     learner: ClassVar[str] = AUTO
     screens: ClassVar[bool] = False  # Whether, on a wide table, it keeps to the filters' best features.
+    mends: ClassVar[bool] = (
+        False  # Whether it withstands wild cells and heeds gaps, which a paper's search does not.
+    )
     follows_paths: ClassVar[bool] = (
         False  # Whether it starts from the elimination of a learner that weighs features.
     )

@@ -24,7 +24,7 @@ PRICE = 0.002
 
 
 class Islands(Search):
-    screens = follows_paths = True
+    screens = mends = follows_paths = True
 
     def __init__(self, space: SearchSpace):
         super().__init__(space)
@@ -75,9 +75,6 @@ class Islands(Search):
         front = archives.front()
         if self._refinement:
             return front, 0
-        if not self.space.learner.size.counts_features:
-            for member in range(len(front)):
-                front.masks[member] = self._without_idle_genes(front[[member]], tally)[0]
         return front, recommend(front, self.memo) if len(front) else 0
 
     def _score(self, masks: Masks, tally: Tally) -> Scored:
@@ -95,15 +92,6 @@ class Islands(Search):
             Scored(masks, np.array([(s.score, s.loss, len(s.features)) for s in steps], float))
         )
         return masks
-
-    def _without_idle_genes(self, member: Scored, tally: Tally) -> Masks:
-        """A feature that no tree tests changes neither objective, so the search leaves some behind."""
-        mask = member.masks
-        for gene in np.flatnonzero(mask):
-            fewer = mask & (np.arange(self.space.genes) != gene)
-            if np.array_equal(self.memo.score(fewer, tally).scores, member.scores):
-                mask = fewer
-        return mask
 
     def _share_of_all(self, epoch: Epoch) -> Masks:
         """When the budget covers every subset, the islands try them all between them, so the front is exact."""

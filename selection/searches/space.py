@@ -8,7 +8,8 @@ from msgspec import structs
 
 from ..arrays import Floats, Ints, Masks, Split
 from ..data.folds import folds, sample
-from ..learners import learner_named
+from ..data.table import Table
+from ..learners import Learner
 from ..learners.base import Probe, Scorer, ScorerFactory
 from ..metrics import default_metric, metric_for
 from ..problem import Problem
@@ -26,10 +27,13 @@ class Tally:
 
 
 class SearchSpace:
-    def __init__(self, problem: Problem, brief: Brief, factory: ScorerFactory):
+    def __init__(
+        self, problem: Problem, brief: Brief, learner: Learner, estimator: ScorerFactory | None = None
+    ):
+        """`estimator` scores for a learner that has no model."""
         self.gene_features = genes = brief.genes or problem.genes
         self.brief = brief
-        self.learner = learner_named(brief.learner)
+        self.learner = learner
         self.settings = problem.settings
         # A user's scorer may need their own estimator, so a learner that only draws up its shortlist does without.
         shortlisting = self.learner.model and problem.learner.imports and not problem.metric.compiled
@@ -53,7 +57,8 @@ class SearchSpace:
         self.rows = sample(problem.table, training, self._most_rows, self.stream("rows"))
         self.effective_rows = _effective_rows(problem, self.rows)
         self._problem = problem
-        self._factory = factory
+        self._factory = learner.scorer if learner.model or estimator is None else estimator
+        self._table = learner.taming(problem.table, self.rows)
 
     def unscreened(self) -> "SearchSpace | None":
         """The same rows with all the problem's genes, if they fit in memory and under max-features."""
@@ -61,7 +66,10 @@ class SearchSpace:
         if self.cap < table.features or self.learner.search_rows(table, table.features) < len(self.rows):
             return None
         return SearchSpace(
-            self._problem, structs.replace(self.brief, genes=(), rows=self._most_rows), self._factory
+            self._problem,
+            structs.replace(self.brief, genes=(), rows=self._most_rows),
+            self.learner,
+            self._factory,
         )
 
     def stream(self, purpose: str, *place: int) -> np.random.Generator:
@@ -91,7 +99,7 @@ class SearchSpace:
 
     def memo(self, splits: Sequence[Split]) -> "Memo":
         """A new scorer of this search's subsets on some splits of its rows."""
-        return Memo(self, self._factory(self._problem.table, self.columns, splits, self.metric), splits)
+        return Memo(self, self._factory(self._table, self.columns, splits, self.metric), splits)
 
     def feature_masks(self, masks: Masks) -> Masks:
         """From subsets x genes to subsets x `columns`."""
@@ -101,6 +109,9 @@ class SearchSpace:
 
     def features(self, mask: Masks) -> tuple[int, ...]:
         return tuple(self.columns[self.feature_masks(mask[None])[0]].tolist())
+
+    def part(self, features: Sequence[int]) -> Table:
+        return self._table.take(self.rows, np.array(features))
 
     def mask(self, features: Sequence[int]) -> Masks:
         """The genes of some features, of which any that the search lacks are left out."""
@@ -125,11 +136,13 @@ class SearchSpace:
 
 
 def _effective_rows(problem: Problem, rows: Ints) -> float:
-    """Where classes count alike, a score is only as steady as the rare ones make it."""
+    """A group counts as one. Where classes count alike, a score is only as steady as the rare ones make it."""
+    table = problem.table
+    units = np.arange(len(rows)) if table.groups is None else table.groups[rows]
     if not problem.metric.by_class:
-        return len(rows)
-    counts = np.bincount(problem.table.target[rows])
-    return float(np.count_nonzero(counts) ** 2 / (1 / counts[counts > 0]).sum())
+        return len(np.unique(units))
+    counts = np.array([len(np.unique(units[table.target[rows] == c])) for c in np.unique(table.target[rows])])
+    return float(len(counts) ** 2 / (1 / counts).sum())
 
 
 class Memo:

@@ -77,6 +77,11 @@ def add_search_options(parser: ArgumentParser) -> None:
 
 def _add_constraints(parser: ArgumentParser) -> None:
     option = parser.add_argument_group("constraints").add_argument
+    option(
+        "--trust-extremes",
+        action="store_true",
+        help="take values far beyond the rest as they are, and not as wild",
+    )
     option("--max-features", type=int, metavar="N", help="choose at most N features")
     option("--keep", action="append", default=[], metavar="COL", help="force a feature in; repeatable")
     option(
@@ -110,16 +115,23 @@ def run(args: Namespace) -> int:
 
         loaded = load_table(args)
         settings = settings_of(
-            args, max_features=args.max_features, keep=loaded.keep, together=loaded.together
+            args,
+            max_features=args.max_features,
+            trust_extremes=args.trust_extremes,
+            keep=loaded.keep,
+            together=loaded.together,
         )
         problem = problem_from_options(args, loaded, settings)
         notes = tuple(note.text for note in loaded.notes)
         for note in notes:
             driver.say(note)
-        source = Source(
-            str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), args.time_column
-        )
+        source = Source(str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), loaded.time)
         origin = Origin(
-            Path(args.data).name, without_driver_options(args.argv), notes, str(args.data), source
+            Path(args.data).name,
+            without_driver_options(args.argv),
+            notes,
+            str(args.data),
+            source,
+            loaded.alarms,
         )
         return driver.start(problem, origin)

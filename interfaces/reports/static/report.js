@@ -24,6 +24,7 @@ function showAnswer() {
   setText(byId("about"), `${count(data.rows, "row")}, ${count(data.features, "feature")}, predicting ${data.target}`);
   setText(byId("headline"), words.headline);
   setText(byId("verdict"), words.verdict);
+  byId("alarms").append(...words.alarms.map((line) => el("p", { class: "notice", role: "note" }, line)));
   byId("answer").classList.toggle("doubtful", !kept.size || result.status !== "complete");
   if (kept.size) byId("selected").append(chips(result.selected), copyable(pythonList(result.selected), "the features"));
   if (result.estimate) byId("estimate").append(...estimateRows(result.estimate));

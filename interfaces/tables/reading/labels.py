@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ....selection.arrays import Ints
+from ....selection.quiet import quietly
 from ...text import folded, quoted
 
 _TRUTHS = ("true", "false", "yes", "no")
@@ -50,7 +50,7 @@ def dates(name: str, texts: Sequence[str], notes: list[str]) -> pd.DatetimeIndex
         formats = {"ISO8601"}
     else:
         orders = (False,) if texts[0][:4].isdigit() else (False, True)
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             formats = {guess_datetime_format(texts[0], dayfirst=first) for first in orders} - {None}
     tried = (pd.to_datetime(list(texts), format=form, errors="coerce", utc=True) for form in sorted(formats))
     whole = [parsed.tz_localize(None) for parsed in tried if not parsed.hasnans]

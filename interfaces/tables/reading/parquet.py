@@ -20,6 +20,7 @@ def read_parquet(data: bytes) -> Grid:
         raise InputError(f"It cannot be read as Parquet: {error}") from error
     # pandas writes its index last, where it would be taken for the target.
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    places = [p for p, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    table = table.select(sorted(places, key=lambda place: table.column_names[place] not in index))
+    names = table.column_names
+    places = [p for p, name in enumerate(names) if not name.startswith("__index_level_")]
+    table = table.select(sorted(places, key=lambda place: names[place] not in index))
     return Grid(table.column_names, table.columns, np.arange(table.num_rows) + 1)

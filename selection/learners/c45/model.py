@@ -1,7 +1,7 @@
 """C4.5, as Weka's J48 builds it by default, for many subsets or for one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...data.table import Table
 from .growth import answer_all, grow
 from .layout import EPSILON, LEAF, Workspace, columns_of, enlarged, workspace_for
 
+_SMALL_RANGE = 0.01
 _DEEPEST_INDENT = 60  # Below this a line gives its depth as a number, or the text would grow as its square.
 
 
@@ -20,7 +21,8 @@ class C45:
     logarithmic = False
 
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self._columns = columns_of(table)
+        self.scales = _scales(table.values[splits[0][0]])
+        self._columns = columns_of(replace(table, values=table.values * self.scales))
         self._classes = len(table.classes)
         self._splits = []
         for train, test in splits:
@@ -58,13 +60,14 @@ class Tree:
     nodes: Any
     counts: Floats
     schema: Table  # With no rows.
+    scales: Floats  # Thresholds are of each feature times this.
 
     @classmethod
     def learn(cls, table: Table) -> "Tree":
         model = C45(table, [(np.arange(table.rows), np.arange(0))])
         model.predict(np.ones((1, table.features), bool))
         (space,) = model._idle
-        return cls(space.nodes, space.counts, table.take(np.arange(0)))
+        return cls(space.nodes, space.counts, table.take(np.arange(0)), model.scales)
 
     @property
     def size(self) -> int:
@@ -75,10 +78,14 @@ class Tree:
     def leaves(self) -> int:
         return sum(int(self.nodes[at]["feature"] == LEAF) for at, _ in self._walk())
 
+    @property
+    def tested(self) -> list[int]:
+        return sorted({int(self.nodes[at]["feature"]) for at, _ in self._walk()} - {LEAF})
+
     def probabilities(self, values: Floats) -> Floats:
         """Rows x classes."""
         answers = np.empty((len(values), len(self.schema.classes)))
-        columns = np.array(values.T, dtype=np.float64, order="C")
+        columns = np.array((values * self.scales).T, dtype=np.float64, order="C")
         answer_all(np.array(self.nodes), np.array(self.counts), np.array(self.schema.arity), columns, answers)
         return answers
 
@@ -108,7 +115,13 @@ class Tree:
         name, values = self.schema.names[parent["feature"]], self.schema.categories[parent["feature"]]
         if values is not None:
             return f"{name} = {values[at - parent['first']]}"
-        return f"{name} {'<=' if at == parent['first'] else '>'} {round(parent['threshold'], 6):.15g}"
+        scale = self.scales[parent["feature"]]
+        threshold = (
+            round(parent["threshold"], 6)
+            if scale == 1
+            else round(parent["threshold"] / scale, 3 + int(np.log10(scale)))
+        )
+        return f"{name} {'<=' if at == parent['first'] else '>'} {threshold:.15g}"
 
     def _label(self, at: int) -> str:
         """The class, the weight of the rows here and, after a slash, of those in other classes."""
@@ -119,7 +132,16 @@ class Tree:
         return f"{self.schema.classes[np.argmax(counts > counts.max() - EPSILON)]} ({weights})"
 
 
-def describe(table: Table) -> tuple[str, int]:
-    """The tree of a whole table as text, and its number of nodes."""
+def describe(table: Table) -> tuple[str, int, list[int]]:
+    """The tree of a whole table as text, its number of nodes, and the features that it tests."""
     tree = Tree.learn(table)
-    return str(tree), tree.size
+    return str(tree), tree.size, tree.tested
+
+
+@np.errstate(over="ignore")
+def _scales(values: Floats) -> Floats:
+    """Weka takes values within 1e-5 for equal. A feature of so small a range that this matters is magnified."""
+    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
+    return np.ldexp(
+        1.0, np.where((spread > 0) & (spread < _SMALL_RANGE), np.minimum(10 - np.frexp(spread)[1], 900), 0)
+    )

@@ -294,3 +294,24 @@ def test_rows_without_a_target_are_dropped_and_a_stray_word_is_reported():
 def test_what_cannot_be_done_is_refused_by_name(options, fit, words):
     with pytest.raises(InputError, match=words):
         quick(**options).fit(**{"X": X, "y": y} | fit)
+
+
+def test_a_users_splitter_is_shown_their_own_classes_and_groups():
+    seen = []
+
+    class BySite:
+        def split(self, X, y, groups):
+            seen.append((set(y), set(groups)))
+            for site in sorted(set(groups)):
+                yield np.flatnonzero(groups != site), np.flatnonzero(groups == site)
+
+    sites = np.resize(["Lyon", "Graz", "Cork"], len(y))
+    quick(cv=BySite()).fit(X, np.where(np.asarray(y) == np.asarray(y)[0], "ill", "well"), groups=sites)
+    assert seen[0] == ({"ill", "well"}, {"Lyon", "Graz", "Cork"})
+
+
+def test_a_number_that_is_both_a_label_and_another_position_is_refused():
+    numbered = X.set_axis([2020, *range(X.shape[1] - 1)], axis=1)
+    with pytest.raises(InputError, match='Write "3" for the first, or "2" for the second'):
+        quick(keep=[3]).fit(numbered, y)
+    assert quick(keep=["3", 2020], outer=0).fit(numbered, y).support_[[0, 4]].all()

@@ -98,12 +98,22 @@ def test_json_is_alone_on_stdout(here, capsys):
 def test_every_option_reaches_the_settings(here, capsys):
     options = "--seed 7 --inner 4 --islands 2 --metric roc_auc --max-features 5 --keep x9 --together x3,x4"
     assert (
-        run("--json", "--no-migration", "--seed-filter", "chi2", "--time-limit", "900", *options.split()) == 0
+        run(
+            "--json",
+            "--no-migration",
+            "--seed-filter",
+            "chi2",
+            "--time-limit",
+            "900",
+            "--trust-extremes",
+            *options.split(),
+        )
+        == 0
     )
     assert json.loads(capsys.readouterr().out)["settings"] == {
         **{"learner": "nb", "search": "islands", "metric": "roc_auc", "seed": 7, "outer": 3, "inner": 4},
         **{"islands": 2, "evaluations": 400, "migration": False, "filters": ["chi2"], "max_features": 5},
-        **{"keep": ["x9"], "together": [["x3", "x4"]], "time_limit": 900},
+        **{"keep": ["x9"], "together": [["x3", "x4"]], "time_limit": 900, "trust_extremes": True},
     }
     assert run("--json", "--seed-filter", "none") == 0
     assert json.loads(capsys.readouterr().out)["settings"]["filters"] == []

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.metrics import get_scorer
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.metrics import get_scorer, matthews_corrcoef
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
@@ -98,6 +98,12 @@ def test_losses_are_scikit_learns_whatever_the_labels(model, names):
                 model, X.loc[:, mask[0]], TABLE.target, cv=splits, scoring=get_scorer(name)
             )
             loss = estimator(TABLE, np.arange(6), splits, metric).score(mask)[0, 1]
+            if name == "matthews_corrcoef":  # Its folds are pooled.
+                score = np.array(
+                    matthews_corrcoef(
+                        TABLE.target, cross_val_predict(model, X.loc[:, mask[0]], TABLE.target, cv=splits)
+                    )
+                )
             assert loss == pytest.approx(metric.as_loss(score.mean()), abs=1e-6), name
 
 

@@ -78,7 +78,7 @@ def test_for_two_classes_the_test_is_mann_whitneys_with_twice_the_variance(seed)
     plain = mannwhitneyu(
         score[:12], score[12:], alternative="greater", use_continuity=False, method="asymptotic"
     )
-    ours = guessing_p_value([truth], [np.column_stack([-score, score])], np.arange(50), 2)
+    ours = guessing_p_value([truth], [np.column_stack([-score, score])], np.arange(50), 2, 2.0, False)
     assert ours == pytest.approx(norm.sf(norm.isf(plain.pvalue) / np.sqrt(2)), rel=1e-4)
 
 

@@ -60,9 +60,10 @@ def test_a_planted_feature_beats_noise(learner, classes):
 
 @pytest.mark.parametrize("learner", [learner for learner in LEARNERS.values() if learner.explainer])
 def test_an_explanation_names_the_features(learner):
-    text, size = learner.explain(planted(features=2, informative=1, shift=9))
+    text, size, used = learner.explain(planted(features=2, informative=1, shift=9))
     assert "x0" in text
     assert size > 0
+    assert list(used) == [0]
 
 
 class Parity:

@@ -30,7 +30,7 @@ def answer(table, **options):
 def test_the_true_front_of_a_small_table_is_found(learner):
     problem = define_problem(mixed_table(3, rows=120, features=10), Settings(learner=learner, outer=0))
     account = solve(problem).accounts[0]
-    space = SearchSpace(problem, account.brief, LEARNERS[account.brief.learner].scorer)
+    space = SearchSpace(problem, account.brief, LEARNERS[account.brief.learner])
     everything = np.array(list(itertools.product([False, True], repeat=10)))
     truth = space.memo(space.inner_splits()).score(everything, Tally()).front()
     assert [[m.score, m.size] for m in account.outcome.front] == truth.scores[:, [0, 2]].tolist()

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import msgspec
 import numpy as np
@@ -35,7 +36,7 @@ def scores_of(points):
 
 def arena_of(ledger):
     brief = ledger.accounts[0].brief
-    return SearchSpace(ledger.problem, brief, LEARNERS[brief.learner].scorer)
+    return SearchSpace(ledger.problem, brief, LEARNERS[brief.learner])
 
 
 def validator(ledger):
@@ -200,3 +201,13 @@ def test_ties_keep_an_island_small_on_a_wide_table():
     (island,) = solved(numeric_table(values, np.arange(30) % 2), "mofss").accounts[0].checkpoint.islands
     assert island.done
     assert len(msgspec.json.encode(island)) < 20_000
+
+
+@pytest.mark.parametrize("search", ["moga", "islands"])
+def test_a_tree_tests_every_feature_that_is_listed_with_it(search):
+    problem = define_problem(
+        planted(150, 30), Settings(learner="c45", search=search, outer=0, evaluations=300)
+    )
+    for member in solve(problem).accounts[0].outcome.front:
+        tested = set(re.findall(r"x\d+", member.tree))
+        assert {f"x{feature}" for feature in member.features} == tested or member.test_size == 1
