@@ -67,7 +67,7 @@ class Models:
         return self._fitted[1]
 
     def _fit(self, features: Ints) -> Any:
-        from ...selection.run.final_model import FinalModel
+        from ...selection.run.ending.final_model import FinalModel
 
         result, learner = self._result, learner_for(self._result.learner, self._result.settings)
         if self._material:

@@ -29,7 +29,7 @@ from ...selection.errors import InputError
 from ...selection.filters import FILTERS
 from ...selection.problem import Problem
 from ...selection.run import packing
-from ...selection.run.race import entrants
+from ...selection.run.race.standings import entrants
 from ..text import printable
 
 

@@ -15,7 +15,7 @@ from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
-from ...selection.run.final_model import FinalModel
+from ...selection.run.ending.final_model import FinalModel
 from ...selection.searches import learner_for
 from ..tables.loading import load
 from ..tables.preparation import Roles

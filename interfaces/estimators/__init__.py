@@ -18,7 +18,7 @@ from ...selection.records import Checkpoint, Island, Point
 from ...selection.run import budget
 from ...selection.run.ledger import Ledger
 from ...selection.run.planning import brief_for
-from ...selection.run.race import shortlists
+from ...selection.run.race.standings import shortlists
 from ...selection.searches.scored import pack
 from ..importing import imported
 from ..tables.task import task_of_estimator

@@ -17,7 +17,7 @@ from ..records import (
     Task,
     Trial,
 )
-from .race import Standings, entrants
+from .race.standings import Standings, entrants
 
 
 @dataclass

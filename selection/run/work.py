@@ -16,11 +16,11 @@ from ..searches import learner_for, search_class
 from ..searches.base import Search
 from ..searches.scored import Scored
 from ..searches.space import SearchSpace, Tally
-from .assessment import OuterTest
-from .conclusion import final_front
+from .ending.assessment import OuterTest
+from .ending.conclusion import final_front
 from .epoch_span import Turn
+from .race.trials import run_trial
 from .ranking import ranking
-from .trials import run_trial
 
 
 @dataclass

@@ -12,7 +12,7 @@ from .space import Memo, SearchSpace
 # Paired standard errors. At one, the usual rule, subsets were a sixth smaller and did worse on unseen rows.
 MARGIN = 0.5
 TRIFLE = 0.02  # Of one wrong row.
-CLEAR = 2.5  # Paired standard errors by which one subset is clearly worse than another.
+CLEAR = 2.0  # Paired standard errors by which one subset is clearly worse than another.
 # Twice the features must gain this share of what is at stake and, for classes, so many rows more.
 DOUBLING, DOUBLING_ROWS = 0.025, 0.25
 # On few rows small gains are mostly noise, so the whole table's features must also gain this share together.

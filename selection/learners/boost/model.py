@@ -20,7 +20,7 @@ _FAVOURS = 127  # Draws of favoured features, which the rounds go through in tur
 
 @dataclass(frozen=True)
 class Rules:
-    rounds: int  # The most, for one output.
+    rounds: int  # The most, for one output. Many get up to six times as many.
     rate: float
     leaves: int
     # The share of features whose gains count in full in a round. The others' count for as little, so that they win
@@ -76,7 +76,7 @@ class Booster:
             np.concatenate([[0], np.cumsum(tops.reshape(-1, SINGLES).max(axis=1, initial=0))]) * growth.LINE
         )
         leaves = max(2, min(rules.leaves, _MOST_HISTOGRAM_CELLS // max(bases[-1], 1)))
-        rounds = round(rules.rounds * math.sqrt(outputs)) if len(picks) else 0
+        rounds = round(rules.rounds * min(math.sqrt(outputs), 6)) if len(picks) else 0
         cells, ends = np.empty(codes.size + 1, np.uint32), np.empty(rows + 1, np.uint32)
         growth.lay_out(codes, starts, usual, bases, np.empty((len(picks), FINE), np.int32), cells, ends)
         raw = aligned(self._truth.shape, np.float32)

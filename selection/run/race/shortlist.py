@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ..problem import Problem
-from ..records import Step, Trial
-from . import budget
+from ...problem import Problem
+from ...records import Step, Trial
+from .. import budget
 
 # Sizes to offer, against the size of the winner's choice: the estimator may need more features than it, or fewer.
 _FACTORS = (1.4, 0.7, 2, 0.5, 3, 0.3, 6, 0.15, 1.2, 0.85, 12, 0.05)

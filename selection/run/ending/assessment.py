@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from .. import memory
-from ..arrays import Floats, Split
-from ..data.folds import sample
-from ..learners import Learner
-from ..learners.base import Forecast, ScorerFactory
-from ..problem import Problem
-from ..randomness import stream
-from ..records import Assessment, Member
+from ... import memory
+from ...arrays import Floats, Split
+from ...data.folds import sample
+from ...learners import Learner
+from ...learners.base import Forecast, ScorerFactory
+from ...problem import Problem
+from ...randomness import stream
+from ...records import Assessment, Member
 
 
 class OuterTest:

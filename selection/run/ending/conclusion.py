@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
-from ..records import Member, Path
-from ..searches.base import Search
-from ..searches.choice import CLEAR, choose, within
-from ..searches.scored import Scored, front_of
-from ..searches.space import SearchSpace, Tally
+from ...records import Member, Path
+from ...searches.base import Search
+from ...searches.choice import CLEAR, choose, within
+from ...searches.scored import Scored, front_of
+from ...searches.space import SearchSpace, Tally
 
 
 def final_front(

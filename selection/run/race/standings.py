@@ -9,12 +9,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from ..learners import AUTO, Learner, contenders, learner_named
-from ..problem import Problem
-from ..records import Brief, Race, Ranking, Trial
-from ..searches import search_class
-from . import budget
-from .planning import brief_for, gene_orders, placed, pooled
+from ...learners import AUTO, Learner, contenders, learner_named
+from ...problem import Problem
+from ...records import Brief, Race, Ranking, Trial
+from ...searches import search_class
+from .. import budget
+from ..planning import brief_for, gene_orders, placed, pooled
 from .shortlist import shortlist
 
 # A favoured learner is dropped if its heat is behind the best by more than this share, and any other by any.

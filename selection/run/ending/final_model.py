@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import memory
-from ..arrays import Floats
-from ..data.folds import sample
-from ..data.table import Table
-from ..learners import Learner
-from ..metrics.base import Metric
-from ..metrics.kernels import normalise
-from ..randomness import stream
+from ... import memory
+from ...arrays import Floats
+from ...data.folds import sample
+from ...data.table import Table
+from ...learners import Learner
+from ...metrics.base import Metric
+from ...metrics.kernels import normalise
+from ...randomness import stream
 
 
 class FinalModel:

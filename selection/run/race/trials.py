@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Masks
-from ..filters import FILTERS
-from ..records import FAILED, Path, Race, Trial
-from ..searches.choice import choose, selection_luck
-from ..searches.elimination import eliminate, path_of, stake_of
-from ..searches.scored import SCORE
-from ..searches.space import Memo, SearchSpace, Tally
+from ...arrays import Floats, Masks
+from ...filters import FILTERS
+from ...records import FAILED, Path, Race, Trial
+from ...searches.choice import choose, selection_luck
+from ...searches.elimination import eliminate, path_of, stake_of
+from ...searches.scored import SCORE
+from ...searches.space import Memo, SearchSpace, Tally
 
 # The lengths of the filters' heads that are tried: few, if the learner can go on to eliminate.
 _FEW_HEADS, _MANY_HEADS = (4, 16), (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64)

@@ -1,0 +1,1 @@
+"""The race of learners that opens a search."""
