@@ -90,7 +90,7 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
     notes: deque[tuple[float, str]] = deque(maxlen=_MOST_NOTES)
     for event in events:
         match event:
-            case Found(finding=Ranking(search=0) as ranking):
+            case Found(finding=Ranking(search=0) as ranking) if ranking.features:
                 names = [started.names[feature] for feature in ranking.features[:_RANKED]]
                 rankings[ranking.filter] = list(zip(names, ranking.scores, strict=False))
             case Found(finding=Checkpoint(search=0) as checkpoint):

@@ -1,6 +1,6 @@
 """From features and a target to the table that is searched. Every way in to Skerry takes these steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -16,12 +16,13 @@ from ...selection.run.definition import check_table
 from ..text import counted, find_name, listed, printable, quoted
 from .column_checks import CONSTANT, Checked, check_columns, leak_lines
 from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
-from .dependence import dependence
+from .dependence import Dependence, dependence
 from .oddities import linear_leak, wild_cells
 from .reading.cells import interpret_text
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
 Spelling = Callable[[str, str], str]
+_MOST_LIKELY_CLASSES = 100  # Whole numbers with more values are hardly ever classes.
 
 
 @dataclass(frozen=True)
@@ -134,61 +135,73 @@ def prepare(
     dates = _dates(X)
     del X  # Setting columns aside makes another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
-    table, columns = checked.table, used[checked.columns]
-    check_table(table)
+    check_table(checked.table)
     tie = None if roles.independent or time else dependence(whole, checked, dates, spared)
     del whole
-    alarms = (
-        wild_cells(table, y.index, f"add {spell('trust_extremes', 'True')}")
-        if not roles.trust_extremes
-        else []
+    table, columns = checked.table, used[checked.columns]
+    prepared = Prepared(
+        table,
+        (),
+        keep,
+        together,
+        tuple(checked.aside),
+        given_rows,
+        rows,
+        columns,
+        times,
+        time or None,
+        y,
+        groups,
     )
-    if tie and roles.own_splits:
-        remarks += (
-            []
-            if tie.dates is not None
-            else [f"{tie.fact}, and your splits may part them. If so, the estimate is too good."]
-        )
-    elif tie:
+    remarks += infinite
+    if tie and not roles.own_splits:
+        prepared = _heeding(tie, prepared, spared)
         remarks.append(
             f"{tie.fact}, so {tie.remedy}. To overrule that, add {spell('independent_rows', 'True')}."
         )
-        if tie.column in table.names and tie.column not in spared and table.features > 1:
-            kept = np.flatnonzero(np.array(table.names) != tie.column)
-            table, columns = table.narrowed(kept), columns[kept]
-        table = replace(table, groups=tie.groups)
-        if tie.dates is not None:
-            order, time = tie.dates.argsort(kind="stable").to_numpy(), tie.column
-            table = replace(table, values=table.values[order], target=table.target[order])
-            rows, y, times = rows[order], y.iloc[order], _times(tie.dates.iloc[order])
-    alarms += leak_lines(table, [name for name in checked.leaks if name in table.names]) or linear_leak(table)
-
+    elif tie and tie.dates is None:
+        remarks.append(f"{tie.fact}, and your splits may part them. If so, the estimate is too good.")
     details = [f"Ignored: {listed(ignored)}."] if ignored else []
     if groups is not None:
         details.append(
             f"Rows stay together in {counted(groups.nunique(), 'group')} by {quoted(groups.name)}."
         )
     notes = [
-        _target_note(table, y, roles, spell),
-        *(Note(text, Level.WARNING) for text in remarks + infinite),
+        _target_note(prepared.table, y, roles, spell),
+        *(Note(text, Level.WARNING) for text in remarks),
         *(Note(text, Level.DETAIL) for text in details),
         *([_aside_note(checked, spell)] if checked.aside else []),
         *(Note(text, Level.WARNING) for text in checked.cautions),
-        *(Note(text, Level.ALARM) for text in alarms),
+        *(Note(text, Level.ALARM) for text in _alarms(prepared, checked, roles, spell)),
     ]
-    return Prepared(
-        table=table,
-        notes=tuple(Note(printable(text), level) for text, level in notes),
-        keep=keep,
-        together=together,
-        aside=tuple(checked.aside),
-        given_rows=given_rows,
-        rows=rows,
+    return replace(prepared, notes=tuple(Note(printable(text), level) for text, level in notes))
+
+
+def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Prepared:
+    """With the groups, or in the order, that the tie calls for, and without the column that shows it."""
+    table, columns = replace(prepared.table, groups=tie.groups), prepared.columns
+    if tie.column in table.names and tie.column not in spared and table.features > 1:
+        kept = np.flatnonzero(np.array(table.names) != tie.column)
+        table, columns = table.narrowed(kept), columns[kept]
+    if tie.dates is None:
+        return replace(prepared, table=table, columns=columns)
+    order = tie.dates.argsort(kind="stable").to_numpy()
+    return replace(
+        prepared,
+        table=replace(table, values=table.values[order], target=table.target[order]),
         columns=columns,
-        times=times,
-        time=time or None,
-        target=y,
-        groups=groups,
+        rows=prepared.rows[order],
+        target=prepared.target.iloc[order],
+        times=_times(tie.dates.iloc[order]),
+        time=tie.column,
+    )
+
+
+def _alarms(prepared: Prepared, checked: Checked, roles: Roles, spell: Spelling) -> list[str]:
+    table, overrule = prepared.table, f"add {spell('trust_extremes', 'True')}"
+    wild = [] if roles.trust_extremes else wild_cells(table, prepared.target.index, overrule)
+    return wild + (
+        leak_lines(table, [name for name in checked.leaks if name in table.names]) or linear_leak(table)
     )
 
 
@@ -221,7 +234,9 @@ def _target_note(table: Table, y: pd.Series, roles: Roles, spell: Spelling) -> N
     guessed = roles.regression is None and y.dtype.kind in "iuf" and y.nunique() > 2
     if table.regression:
         hint = f" If its numbers are classes, add {spell('task', 'classification')}." if guessed else ""
-        doubtful = guessed and (table.target == np.round(table.target)).all()
+        doubtful = (
+            guessed and y.nunique() <= _MOST_LIKELY_CLASSES and (table.target == np.round(table.target)).all()
+        )
         text = f"{which}: regression, from {table.target.min():g} to {table.target.max():g}.{hint}"
         return Note(text, Level.WARNING if doubtful else Level.DETAIL)
     counts = np.bincount(table.target)

@@ -69,6 +69,10 @@ def estimate(run: Finished) -> Estimate | None:
         interval = _wilson(selected, spread, _fewest_units(metric, truth, units) / inflation)
     else:
         interval = (max(selected - spread, metric.floor), selected + spread)
+    if problem.in_time_order and not metric.fraction and (losses := _losses(chosen)).min() > 0:
+        # A stretch may be several times worse than the others, but cannot be as much better.
+        logs = np.log(losses)
+        interval = interval[0], max(interval[1], math.exp(logs.mean() + min(_spread_of_the_next(logs), 3)))
     evidence = [
         np.frombuffer(zlib.decompress(outcome.evidence), "<f4").reshape(len(test), -1)
         for outcome, test in zip(outcomes, tests, strict=True)

@@ -145,7 +145,7 @@ function showSureness() {
     rest.length > 0 && details(`${whole(rest.length)} more`, list(rest)),
     never > 0 && el("p", { class: "soft" }, `No fold chose the other ${count(never, "feature")}.`),
   ]);
-  byId("substitutes").append(el("h3", {}, "Features that stand in for one another"), ...substitutes());
+  byId("substitutes").append(el("h3", {}, "Substitutes"), ...substitutes());
 }
 
 function substitutes() {

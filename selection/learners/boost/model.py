@@ -29,9 +29,8 @@ class Rules:
 
 
 QUICK = Rules(rounds=50, rate=0.2, leaves=24)  # For comparing subsets.
-THOROUGH = Rules(
-    rounds=400, rate=0.05, leaves=32, favoured=0.35
-)  # For the model that is tested and handed over.
+# For the model that is tested and handed over.
+THOROUGH = Rules(rounds=400, rate=0.05, leaves=32, favoured=0.35)
 SHARE = 0.6  # Of the rows, for each tree.
 PRIOR_ROWS = 5.0  # The ridge, in rows of average weight.
 FEWEST_ROWS = 2.0  # In a leaf, likewise.

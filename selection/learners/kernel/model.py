@@ -30,9 +30,8 @@ class Effort:
     coarse: bool
 
 
-THOROUGH = Effort(
-    640, exact_rows=2_500, centres=1_536, coarse=False
-)  # For the model that is tested and handed over.
+# For the model that is tested and handed over.
+THOROUGH = Effort(640, exact_rows=2_500, centres=1_536, coarse=False)
 
 
 class Machine:
