@@ -2,7 +2,7 @@
 
     make peers        # Builds .venv-peers from benchmarks/quality/peers.txt, and runs this file in it.
 
-A seed takes about 45 CPU-minutes, most of them Boruta's. The peers' choices are kept in build/peers as they are
+A seed takes about an hour of CPU time, most of it Boruta's. The peers' choices are kept in build/peers as they are
 made; delete that folder to measure afresh.
 """
 

@@ -21,7 +21,11 @@ from .fitting import Answer, Failure, Material, Request
 
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__package__}.worker import main; main()"
 # There is a worker for each core already, and a threaded sum would depend on the number of cores.
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+# LightGBM asks joblib for the number of cores, and sets its own threads by that.
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"],
+    "1",
+)
 
 
 class _Worker:

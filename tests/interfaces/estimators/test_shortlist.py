@@ -1,5 +1,6 @@
 """By default, built-in learners do the searching for a user's estimator."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +59,12 @@ def test_a_scorer_that_needs_the_estimator_is_never_shown_a_built_in_learner():
         return float(np.mean(np.tanh(estimator.decision_function(X)) * (2 * y - 1)))
 
     assert "x0" in IslandSelector(LogisticRegression(), scoring=margin, outer=0).fit(X, y).result_.selected
+
+
+def test_an_estimator_that_counts_the_cores_finds_one():
+    class Counting(LogisticRegression):
+        def fit(self, X, y):
+            assert joblib.cpu_count(only_physical_cores=True) == 1
+            return super().fit(X, y)
+
+    assert IslandSelector(Counting(), outer=0, evaluations=2).fit(X, y).result_.failures == 0
