@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.metrics import get_scorer, matthews_corrcoef
+from sklearn.metrics import get_scorer, matthews_corrcoef, precision_score, recall_score
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -91,6 +91,7 @@ def no_worker_is_left():
 def test_losses_are_scikit_learns_whatever_the_labels(model, names):
     splits, labels = list(KFold(3).split(X)), np.array(["no", "yes"])
     mask = np.array([[True, False, False, True, True, False]])
+    pooled = {"matthews_corrcoef": matthews_corrcoef, "precision": precision_score, "recall": recall_score}
     with UserEstimator("model", Material(model, X, np.arange(6), TABLE.target, labels)) as estimator:
         for name in names:
             metric = metric_for(name, TABLE)
@@ -98,12 +99,9 @@ def test_losses_are_scikit_learns_whatever_the_labels(model, names):
                 model, X.loc[:, mask[0]], TABLE.target, cv=splits, scoring=get_scorer(name)
             )
             loss = estimator(TABLE, np.arange(6), splits, metric).score(mask)[0, 1]
-            if name == "matthews_corrcoef":  # Its folds are pooled.
-                score = np.array(
-                    matthews_corrcoef(
-                        TABLE.target, cross_val_predict(model, X.loc[:, mask[0]], TABLE.target, cv=splits)
-                    )
-                )
+            if name in pooled:
+                predictions = cross_val_predict(model, X.loc[:, mask[0]], TABLE.target, cv=splits)
+                score = np.array(pooled[name](TABLE.target, predictions))
             assert loss == pytest.approx(metric.as_loss(score.mean()), abs=1e-6), name
 
 
