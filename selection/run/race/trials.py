@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...arrays import Floats, Masks
 from ...filters import FILTERS
@@ -15,6 +16,7 @@ from ...searches.space import Memo, SearchSpace, Tally
 
 # The lengths of the filters' heads that are tried: few, if the learner can go on to eliminate.
 _FEW_HEADS, _MANY_HEADS = (4, 16), (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
+_OWN_STAKE = 0.25  # A user's estimator is the very model that they deploy, so its loss buys fewer features.
 _HURDLE = 3.0  # Over the root of the rows: the share by which a learner must win where it is not favoured.
 _LUCK_OF_THE_BEST = 20  # Over the rows: the share by which the best of a learner's subsets flatters it.
 
@@ -55,6 +57,7 @@ def _decide(race: Race, memo: Memo, tally: Tally) -> Trial:
     # The built-in learners' optimism is in the units of their own metric.
     optimism = [step.optimism * space.metric.compiled for step in race.shortlist]
     path = None if tally.failures else path_of(subsets, probes, optimism, FAILED, nested=False)
+    path = path and replace(path, stake=path.stake * _OWN_STAKE)
     best = int(np.argmin([probe.score for probe in probes]))
     return Trial(
         search=race.search,
