@@ -32,6 +32,7 @@ class Roles:
     target: str | None = None
     regression: bool | None = None
     groups: str | None = None
+    weight: str | None = None
     time: str | None = None
     ignore: Sequence[str] = ()
     restore: Sequence[str] = ()
