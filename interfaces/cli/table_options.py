@@ -26,6 +26,7 @@ def add_table_options(parser: ArgumentParser) -> None:
         help="whether the target holds classes or a quantity (default: guessed, and stated)",
     )
     add("--groups", metavar="COL", help="rows with the same value here are never on both sides of a split")
+    add("--weight", metavar="COL", help="how much each row counts: a weight of 2 is as two copies of the row")
     add("--ignore", **_COLUMNS, help="leave a column out; repeatable")
     add("--restore", **_COLUMNS, help="let the search use a column that would be set aside; repeatable")
     add("--nominal", **_COLUMNS, help="a column whose numbers are codes, not amounts; repeatable")
@@ -91,6 +92,7 @@ def load_table(args: Namespace) -> "Prepared":
         target=args.target,
         regression=asked_regression(args.task, estimator, given.get("metric")),
         groups=args.groups,
+        weight=args.weight,
         time=given.get("time_column"),
         independent=given.get("independent_rows", True) or given["time_order"],
         own_splits=bool(given.get("splitter")),
