@@ -5,13 +5,18 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..behaviours.base import Periodic
 from ..protocols.directory.decisions import DirectoryCore, Greet
 from ..protocols.directory.runs import Run
 from ..protocols.directory.sniffer import Sniffer
 from ..protocols.wire.acl import Acl
+from ..protocols.wire.contents import Blob, RunListing
 from ..protocols.wire.transfer import blob_of
+from ..selection.errors import InputError
 from .base import Peer
 from .invite import Invite
 from .launch.fork_server import Exit, ForkServer
@@ -59,23 +64,46 @@ class DirectoryAgent(Peer):
         self.fork_server: ForkServer | None = None
         self.join_line = ""
         self.tell = say  # `say` also writes to the journal.
-        self._folder: RunFolder | None = None
-
-    @property
-    def folder(self) -> RunFolder | None:
-        """That of the run which is going on, or else of the last."""
-        if self.core.scheduler and isinstance(self.core.scheduler.store, RunFolder):
-            self._folder = self.core.scheduler.store
-        return self._folder
+        self.folder: RunFolder | None = None  # That of the run which is going on, or else of the last.
 
     async def setup(self) -> None:
         await super().setup()
         self.add_behaviour(Supervise())
 
-    def take_up(self, folder: RunFolder, identifier: str) -> None:
+    def act(self) -> None:
+        if self.core.scheduler and isinstance(self.core.scheduler.store, RunFolder):
+            self.folder = self.core.scheduler.store
+        super().act()
+
+    def runs(self) -> list[RunListing]:
+        """Whatever has ended the directory itself has failed its runs."""
+        listings = [run.listing() for run in self.core.queue.runs.values()]
+        if self.ended.done() and (error := self.ended.result()):
+            return [
+                replace(run, state="failed", error=str(error)) if run.state == "running" else run
+                for run in listings
+            ]
+        return listings
+
+    async def take_up_folder(self, path: Path) -> None:
+        """Queue the unfinished run in a folder of the platform's home, under the folder's name."""
+        raise InputError("This platform belongs to one run.")
+
+    def forget(self, identifier: str) -> None:
+        """Drop an ended run from the list. Its folder is left as it is."""
+        listed = next((run for run in self.runs() if run.id == identifier), None)
+        if listed is None:
+            raise InputError(f"There is no run {identifier}.")
+        if not listed.ended:
+            raise InputError(f"Run {identifier} has not ended. Cancel it first.")
+        del self.core.queue.runs[identifier]
+        if self.folder and str(self.folder.path) == listed.folder:
+            self.folder = None
+
+    def take_up(self, folder: RunFolder, identifier: str, blob: Blob | None = None) -> None:
         """Queue a run that already has its folder."""
-        self._folder = self._folder or folder
-        run = Run(identifier, folder.started.origin.name, "receiving", blob_of(folder.packed()))
+        self.folder = self.folder or folder
+        run = Run(identifier, folder.started.origin.name, "receiving", blob or blob_of(folder.packed()))
         self.core.add(run, folder, str(folder.path), time.monotonic())
         self.act()
 
@@ -91,9 +119,11 @@ class DirectoryAgent(Peer):
     def note_exit(self, ended: Exit) -> str | None:
         """Returns how it crashed, if it did."""
         self.core.expected.discard(ended.name)
+        how = f"status {ended.status}" if ended.status >= 0 else signal.Signals(-ended.status).name
+        mishap = f"Its process ended with {how}." if ended.status else ""
+        self.core.roster.exited(ended.name, mishap, time.monotonic())
         if ended.status in _MEANT:
             return None
-        how = f"status {ended.status}" if ended.status > 0 else signal.Signals(-ended.status).name
         self.say(crash := f"{ended.name} crashed, with {how}.")
         return crash
 
@@ -104,7 +134,7 @@ class DirectoryAgent(Peer):
             super().carry_out(instruction)
 
     def sniff(self, sender: str, receiver: str, message: Acl, size: int) -> None:
-        self.sniffer.see(time.time(), sender, receiver, message, size)
+        self.sniffer.see(time.monotonic(), sender, receiver, message, size)
 
     def _note(self, text: str) -> None:
         self.tell(text)

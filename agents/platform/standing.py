@@ -9,12 +9,15 @@ from contextlib import AsyncExitStack, ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ...behaviours.base import OneShot
 from ...prosody import launcher
 from ...prosody.site import DOMAIN
 from ...protocols.checks import misfit
 from ...protocols.directory.runs import Admit, Close, Run
+from ...protocols.journal import Noted
+from ...protocols.wire.contents import RunListing
 from ...protocols.wire.transfer import blob_of
 from ...selection.analysis.result import Result
 from ...selection.errors import InputError
@@ -23,11 +26,12 @@ from ..directory import DirectoryAgent
 from ..invite import DIRECTORY, Invite, join_line
 from ..launch.background import Background
 from ..launch.fork_server import ForkServer
-from ..run_folder import RESULT, RunFolder, read_started
+from ..run_folder import REPORT, RESULT, RunFolder, read_events, read_started
 from .home import Home, Place
 from .view import Page, View
 
 ReportWriter = Callable[[Path], object]
+_FAILED, _CANCELLED = "Failed: ", "Cancelled."  # The journal's note of how a run ended.
 
 
 class AdmitRun(OneShot):
@@ -59,6 +63,7 @@ class CloseRun(OneShot):
             await asyncio.to_thread(self.agent.write_result, run, self.close.store)
         except Exception as error:
             run.error = run.error or error
+        self.agent.writing.discard(run.id)
         self.agent.tell(f"Run {run.id} ({run.name}): {run.state}. {run.error or run.folder}")
 
 
@@ -67,6 +72,7 @@ class _Directory(DirectoryAgent):
         super().__init__(invite, home.is_invited, say)
         self.home, self.report = home, report
         self.closing = ExitStack()
+        self.writing: set[str] = set()  # Runs whose folders a thread is opening or closing.
         self.own_server = invite.account == f"{DIRECTORY}@{DOMAIN}"
         self.join_line = join_line(home.local_invite) if self.own_server else "skerry island --join INVITE"
 
@@ -81,20 +87,40 @@ class _Directory(DirectoryAgent):
             case Admit():
                 self.add_behaviour(AdmitRun(instruction))
             case Close():
+                self.writing.add(instruction.run.id)
                 self.add_behaviour(CloseRun(instruction))
             case _:
                 super().carry_out(instruction)
+
+    def runs(self) -> list[RunListing]:
+        """A run is listed as ended once its result and its report are there."""
+        return [replace(run, state="running") if run.id in self.writing else run for run in super().runs()]
+
+    async def take_up_folder(self, path: Path) -> None:
+        known = self.core.queue.runs.get(path.name)
+        if path.name in self.writing or (known and not known.ended):
+            raise InputError(f"Run {path.name} is already queued or running.")
+        self.writing.add(path.name)
+        with ExitStack() as undo:
+            try:
+                folder = undo.enter_context(await asyncio.to_thread(RunFolder.reopen, path))
+                blob = await asyncio.to_thread(lambda: blob_of(folder.packed()))
+            finally:
+                self.writing.discard(path.name)
+            if refusal := self.core.queue.refusal(blob):
+                raise InputError(refusal)
+            for outdated in (RESULT, REPORT):
+                (path / outdated).unlink(missing_ok=True)
+            undo.pop_all()
+        self.tell(f"Run {path.name} ({folder.started.origin.name}) was submitted.")
+        self.take_up(folder, path.name, blob)
 
     def remember(self) -> None:
         """List the runs in the home folder, and queue again those that had not ended."""
         for path in sorted(self.home.runs.iterdir(), key=lambda path: path.name):
             try:
                 if (path / RESULT).exists():
-                    status = msgspec.json.decode((path / RESULT).read_bytes(), type=Result).status
-                    run = Run(path.name, read_started(path).origin.name, "cancelled", folder=str(path))
-                    if status == "complete":
-                        run.state, run.progress = "complete", 1.0
-                    self.core.queue.runs[run.id] = run
+                    self.core.queue.runs[path.name] = _past_run(path)
                 else:
                     self.take_up(folder := RunFolder.reopen(path), path.name)
                     self.tell(
@@ -126,10 +152,22 @@ class _Directory(DirectoryAgent):
             if isinstance(run.error, OSError):
                 return
             if run.state != "complete":
-                folder.note(f"Failed: {run.error}" if run.error else "Cancelled.")
+                folder.note(f"{_FAILED}{run.error}" if run.error else _CANCELLED)
             folder.finish()
         if self.report:
             self.report(folder.path)
+
+
+def _past_run(path: Path) -> Run:
+    run = Run(path.name, read_started(path).origin.name, "cancelled", folder=str(path))
+    if msgspec.json.decode((path / RESULT).read_bytes(), type=Result).status == "complete":
+        run.state, run.progress = "complete", 1.0
+        return run
+    notes = (event.text for event in read_events(path) if isinstance(event, Noted))
+    *_, ending = _CANCELLED, *(note for note in notes if note.startswith((_FAILED, _CANCELLED)))
+    if ending.startswith(_FAILED):
+        run.state, run.error = "failed", RuntimeError(ending.removeprefix(_FAILED))
+    return run
 
 
 class Standing:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 
 from ...protocols.wire.contents import CancelRun, Control, Listing, RunListing
 from ..directory import DirectoryAgent
@@ -28,13 +29,20 @@ class View:
         return self._core.waiting
 
     def agents(self) -> list[Listing]:
-        return list(self._core.listings())
+        """With those that are starting, and the latest that have gone."""
+        return [*self._core.listings(), *self._core.roster.absent()]
 
     def runs(self) -> list[RunListing]:
-        return [run.listing() for run in self._core.queue.runs.values()]
+        return self._directory.runs()
+
+    async def take_up(self, path: Path) -> None:
+        await self._directory.take_up_folder(path)
+
+    def forget(self, run: str) -> None:
+        self._directory.forget(run)
 
     def add_island(self) -> None:
-        self._directory.add_island()
+        self._core.roster.expect(self._directory.add_island())
 
     def pause(self, address: str) -> None:
         self._act(Control("pause", address))

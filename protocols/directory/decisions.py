@@ -12,6 +12,7 @@ from ..wire.acl import OPENERS, Acl, account_of, name_of, opening
 from ..wire.limits import LEASE, MOST_AGENTS, MOST_PER_SECOND, PATIENCE
 from ..wire.transfer import Offered
 from .registry import Registration, Registry
+from .roster import Roster
 from .runs import Queue, Run
 from .scheduler import RunStore, Scheduler, lacking
 from .subscriptions import Subscriptions
@@ -38,6 +39,7 @@ class DirectoryCore(Core):
         super().__init__()
         self.address, self.version, self.standing = address, version, standing
         self.registry = Registry()
+        self.roster = Roster()
         self.queue = Queue(self.out)
         self.scheduler: Scheduler | None = None
         self.waiting = ""  # Why the run is not going on.
@@ -56,13 +58,13 @@ class DirectoryCore(Core):
     def connected(self, now: float) -> None:
         self.registry.present.clear()
         for address in list(self.registry.members):
-            self._drop(address, "")
+            self._drop(address, "", now, "The directory lost its connection to the server.")
         self._manned = now
 
     def presence(self, address: str, available: bool, now: float) -> None:
         if not available:
             self.registry.present.discard(address)
-            self._drop(address, "was lost")
+            self._drop(address, "was lost", now, "Its connection ended without a word.")
             self._advance(now)
         elif self._invited(account_of(address)):
             self.registry.present.add(address)
@@ -85,7 +87,8 @@ class DirectoryCore(Core):
             case c.Register():
                 self._register(message, content, now)
             case c.Deregister():
-                self._drop(sender, f"crashed: {content.error}" if content.error else "left")
+                how = f"crashed: {content.error}" if content.error else "left"
+                self._drop(sender, how, now, content.error)
                 self._grant(message, c.Done())
             case c.Status():
                 self._renew(message, content, now)
@@ -122,9 +125,11 @@ class DirectoryCore(Core):
             self.registry.excuse(now - self._ticked)
         self._ticked = now
         for address in self.registry.lapsed(now):
-            self._drop(address, f"has been silent for {LEASE:g} s and is left out until it speaks")
+            how = f"has been silent for {LEASE:g} s and is left out until it speaks"
+            self._drop(address, how, now, f"It {how}.")
         for address in [a for a in self.registry.members if not self._invited(account_of(a))]:
-            self._drop(address, "has had its invite revoked")
+            self._drop(address, "has had its invite revoked", now, "Its invite was revoked.")
+        self.roster.tidy(set(self.registry.members), now)
         self.queue.tick(now)
         self._advance(now)
         self._watch_ring(now)
@@ -191,6 +196,7 @@ class DirectoryCore(Core):
             if address not in members and name_of(address) not in self.expected:
                 self.out.append(Say(f"{name_of(address)} joined."))
             self.expected.discard(name_of(address))
+            self.roster.arrive(address, service)
             members.setdefault(address, Registration(address, service, now)).service = service
             self.out.append(Greet(address))
             self._grant(request, c.Registered(LEASE))
@@ -220,8 +226,9 @@ class DirectoryCore(Core):
         if self.scheduler:
             self.scheduler.reconcile(member.address, status.holding, now)
 
-    def _drop(self, address: str, how: str) -> None:
+    def _drop(self, address: str, how: str, now: float, mishap: str) -> None:
         if member := self.registry.members.pop(address, None):
+            self.roster.depart(self._listing(member), "" if member.stopping else mishap, now)
             if how and not member.stopping:
                 self.out.append(Say(f"{name_of(address)} {how.rstrip('.')}."))
             if self.scheduler:
@@ -269,6 +276,7 @@ class DirectoryCore(Core):
             ),
             evaluations=member.status.evaluations,
             rate=round(member.rate, 1),
+            label=self.roster.label(member.address),
         )
 
     # Queries.

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def ended(self) -> bool:
-        return self.state in ("complete", "failed", "cancelled")
+        return self.state in c.ENDED
 
     def listing(self) -> c.RunListing:
         progress = self.store.ledger.progress if self.store else self.progress
@@ -68,16 +68,21 @@ class Queue:
     def next(self) -> Run | None:
         return next((run for run in self.runs.values() if run.state == "queued"), None)
 
+    def refusal(self, packed: c.Blob) -> str | None:
+        """Why there is no room for one more run."""
+        waiting = [run.blob for run in self.runs.values() if not run.ended and run.blob]
+        if packed.size + sum(blob.size for blob in waiting) > MOST_TABLE:
+            return f"The tables in the queue may have {MOST_TABLE:,} bytes together, and this has {packed.size:,}."
+        if len(waiting) >= MOST_QUEUED:
+            return f"The queue is full, at {MOST_QUEUED} runs. Try later."
+        return None
+
     def submit(self, request: Acl, submit: c.Submit, now: float) -> None:
         known = self.runs.get(submit.run)
-        waiting = [run.blob for run in self.runs.values() if not run.ended and run.blob]
         if known and not self._forgotten(known):
             self._out.append(request.reply(c.Agree() if known.state == "receiving" else c.Done()))
-        elif submit.packed.size + sum(blob.size for blob in waiting) > MOST_TABLE:
-            reason = f"The tables in the queue may have {MOST_TABLE:,} bytes together, and this has"
-            self._out.append(request.reply(c.Refuse(f"{reason} {submit.packed.size:,}.")))
-        elif len(waiting) >= MOST_QUEUED:
-            self._out.append(request.reply(c.Refuse(f"The queue is full, at {MOST_QUEUED} runs. Try later.")))
+        elif refusal := self.refusal(submit.packed):
+            self._out.append(request.reply(c.Refuse(refusal)))
         else:
             download = Download(submit.packed, request.peer)
             run = Run(submit.run, submit.origin.name[:200], "receiving", submit.packed, touched=now)
@@ -106,6 +111,8 @@ class Queue:
             self._out.append(Close(run, store))
             return
         run.state, run.store, run.accounts = "queued", store, store.ledger.accounts
+        if self.runs.get(run.id) is not run:
+            self.runs.pop(run.id, None)  # A run that goes on again waits its turn.
         self.runs[run.id], run.age = run, store.elapsed
         self._answer(run, c.Done())
 

@@ -13,7 +13,7 @@ _PER_SECOND = 8  # Of each kind, so that rare kinds are not crowded out.
 
 class Sniffed(msgspec.Struct, frozen=True):
     serial: int
-    time: float
+    time: float  # By the steady clock.
     sender: str
     receiver: str
     performative: str

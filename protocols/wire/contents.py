@@ -27,8 +27,12 @@ Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 RunId = Annotated[str, Meta(pattern=r"\A[0-9a-z-]{1,64}\Z")]
 Role = Literal["directory", "island", "filter"]
-AgentState = Literal["idle", "loading", "working", "paused", "stopping", "refused"]
+# The last three are of agents that are not registered, which only the monitor lists.
+AgentState = Literal[
+    "idle", "loading", "working", "paused", "stopping", "refused", "starting", "stopped", "lost"
+]
 RunState = Literal["receiving", "queued", "running", "complete", "failed", "cancelled"]
+ENDED: tuple[RunState, ...] = ("complete", "failed", "cancelled")
 
 
 def line(text: str) -> str:
@@ -57,6 +61,7 @@ class Listing(Value, frozen=True):
     islands: tuple[tuple[int, int], ...] = ()  # Search and island.
     evaluations: int = 0
     rate: float = 0.0  # Evaluations a second.
+    label: str = ""  # A short name that it keeps, and that no other agent gets.
 
 
 class RunListing(Value, frozen=True):
@@ -66,6 +71,10 @@ class RunListing(Value, frozen=True):
     progress: float = 0.0
     folder: str = ""
     error: str = ""
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ENDED
 
 
 class Load(Value, tag="load", frozen=True):

@@ -7,7 +7,7 @@ const MOST_DOTS = 12;
 const resource = (address) => address.slice(address.indexOf("/") + 1);
 const polar = (radius, angle) => [radius * Math.sin(angle), -radius * Math.cos(angle)];
 const place = ([x, y]) => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
-const inRing = (agent) => agent.role === "island" && agent.state !== "refused";
+const inRing = (agent) => agent.role === "island" && !["refused", "starting", "stopped", "lost"].includes(agent.state);
 
 class Ring {
   #changed = changeDetector();

@@ -1,0 +1,75 @@
+"""What people call each agent, and those that are not in the registry: still starting, or gone."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ..wire import contents as c
+from ..wire.acl import name_of
+from ..wire.limits import MOST_AGENTS
+
+_MOST_GONE = 20
+_LEFT_SECONDS = 60.0  # How long an agent that was meant to go stays listed. One that was lost stays.
+
+
+@dataclass(frozen=True)
+class _Gone:
+    listing: c.Listing
+    at: float
+
+
+class Roster:
+    """A label is never given to a second agent, and one that comes back has its own again."""
+
+    def __init__(self) -> None:
+        self._labels: dict[str, str] = {}  # By address, the latest to register last.
+        self._given: Counter[str] = Counter()
+        self._starting: dict[str, c.Listing] = {}  # By name.
+        self._gone: dict[str, _Gone] = {}  # By address.
+
+    def label(self, address: str) -> str:
+        return self._labels.get(address, "")
+
+    def expect(self, name: str) -> None:
+        """An island agent is starting on the directory's machine."""
+        self._starting[name] = c.Listing(name, "island", "starting", label=self._new_label("agent"))
+
+    def arrive(self, address: str, service: c.Register) -> None:
+        expected = self._starting.pop(name_of(address), None)
+        stem = "agent" if service.role == "island" else (*service.offers, "filter")[0]
+        label = self._labels.pop(address, "") or (expected.label if expected else self._new_label(stem))
+        self._labels[address] = label
+        self._gone.pop(address, None)
+
+    def depart(self, listing: c.Listing, mishap: str, now: float) -> None:
+        """With no `mishap`, it was meant to go."""
+        state: c.AgentState = "lost" if mishap else "stopped"
+        last = replace(listing, state=state, error=mishap, behaviours=(), islands=(), rate=0.0)
+        self._gone[listing.address] = _Gone(last, now)
+        if len(self._gone) > _MOST_GONE:
+            del self._gone[next(iter(self._gone))]
+
+    def exited(self, name: str, crash: str, now: float) -> None:
+        """A process of the directory's machine has ended, which may tell more than its silence did."""
+        if starting := self._starting.pop(name, None):
+            self.depart(starting, "It never joined.", now)
+        for gone in list(self._gone.values()):
+            if crash and gone.listing.state == "lost" and name_of(gone.listing.address) == name:
+                self.depart(gone.listing, f"{gone.listing.error} {crash}", now)
+
+    def tidy(self, members: set[str], now: float) -> None:
+        self._gone = {
+            address: gone
+            for address, gone in self._gone.items()
+            if gone.listing.state == "lost" or now < gone.at + _LEFT_SECONDS
+        }
+        for address in [a for a in self._labels if a not in members][:-MOST_AGENTS]:
+            del self._labels[address]
+
+    def absent(self) -> list[c.Listing]:
+        return [*self._starting.values(), *(gone.listing for gone in self._gone.values())]
+
+    def _new_label(self, stem: str) -> str:
+        self._given[stem] += 1
+        return f"{stem} {self._given[stem]}" if stem == "agent" or self._given[stem] > 1 else stem
