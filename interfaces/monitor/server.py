@@ -12,7 +12,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ...agents.run_folder import REPORT
+from ...agents.run_folder import PROBLEM, REPORT, RunFolder
 from ...selection.errors import InputError
 from ..reports.document import standalone
 from ..reports.report import facts_of, render
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 TICK_SECONDS = 0.5
 MOST_PAGES = 16
+MOST_HIDDEN = 3  # A browser has six connections to a host, and tabs that are in view need theirs.
 _LOOPBACK = {"127.0.0.1", "localhost", "[::1]"}
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -73,7 +74,7 @@ class _Monitor:
         self._view = view
         self._lively = lively
         self._snapshots = Snapshots(view)
-        self._pages = 0
+        self._streams = {False: 0, True: 0}  # By whether their tab is hidden.
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -94,38 +95,53 @@ class _Monitor:
         return web.Response(text=standalone("monitor", {"lively": self._lively}), content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
-        """A snapshot every tick, and a last one that says so. A page that reads slowly just gets fewer."""
+        """A snapshot every tick, and a last one that says so. A page that reads slowly just gets fewer.
+
+        A hidden tab gets the last alone.
+        """
         try:
             search = int(request.query["search"]) if request.query.get("search") else None
             serial = int(request.query.get("since", 0))
         except ValueError:
             raise web.HTTPBadRequest(text="search and since must be whole numbers.") from None
-        if self._pages >= MOST_PAGES:
+        hidden = bool(request.query.get("hidden"))
+        if hidden and self._streams[True] >= MOST_HIDDEN:
+            raise web.HTTPNoContent
+        if not hidden and self._streams[False] >= MOST_PAGES:
             raise web.HTTPTooManyRequests(text=f"{MOST_PAGES} pages are watching already.")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        self._pages += 1
+        self._streams[hidden] += 1
         try:
             with suppress(ConnectionError):
                 await response.prepare(request)
                 last = False
                 while not last:
                     last = self.closing.is_set()
-                    snapshot = self._snapshots.take(search, serial)
-                    snapshot["last"] = last
-                    serial = max((message.serial for message in snapshot["messages"]), default=serial)
-                    await response.write(b"data: " + msgspec.json.encode(snapshot) + b"\n\n")
+                    if hidden and not last:
+                        await response.write(b":\n\n")  # Only a write shows that the tab was closed.
+                    else:
+                        snapshot = self._snapshots.take(search, serial)
+                        snapshot |= {"last": last, "reportPage": self._parting_report() if last else None}
+                        serial = max((message.serial for message in snapshot["messages"]), default=serial)
+                        await response.write(b"data: " + msgspec.json.encode(snapshot) + b"\n\n")
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self.closing.wait(), TICK_SECONDS)
         finally:
-            self._pages -= 1
+            self._streams[hidden] -= 1
         return response
+
+    def _parting_report(self) -> str | None:
+        """A run's process exits as the run ends, and a page may not open a file. So it is handed the report."""
+        view = self._view
+        if view.standing or not view.folder or any(run.state == "failed" for run in view.runs()):
+            return None
+        return _report_so_far(view.folder)
 
     async def _report(self, request: web.Request) -> web.StreamResponse:
         """Of the run going on, as far as it has come, or of a past one."""
         folder, asked = self._view.folder, request.query.get("run")
         if asked is None and folder:
-            facts = facts_of(folder.ledger, folder.started.origin)
-            return web.Response(text=render(facts), content_type="text/html")
+            return web.Response(text=_report_so_far(folder), content_type="text/html")
         for run in self._view.runs():
             if run.id == asked and run.folder and (Path(run.folder) / REPORT).is_file():
                 return web.FileResponse(Path(run.folder) / REPORT)
@@ -153,6 +169,14 @@ class _Monitor:
         except InputError as error:
             return web.json_response({"refused": str(error)})
         return web.json_response({})
+
+
+def _report_so_far(folder: RunFolder) -> str:
+    """The file may be that of an earlier interruption, until the run is complete and its problem is gone."""
+    written = folder.path / REPORT
+    if written.exists() and not (folder.path / PROBLEM).exists():
+        return written.read_text("utf-8")
+    return render(facts_of(folder.ledger, folder.started.origin, folder.path))
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

@@ -1,18 +1,17 @@
-"""Puts a page together from the files in `static/`. Nothing is built, and nothing comes from the network."""
+"""Puts a page together from static files. Nothing is built, and nothing comes from the network."""
 
 import base64
+import gzip
 import hashlib
+from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import distribution
 from importlib.resources import files
-from pathlib import Path
 
 import msgspec
 
-_SCRIPTS = {
-    "report": ("dom.js", "charts.js", "report.js"),
-    "monitor": ("dom.js", "charts.js", "ring.js", "sniffer.js", "monitor.js"),
-}
+# The makers' own release files, each with the licence that must go wherever it does.
+_LIBRARIES = {"d3-7.9.2.min.js": "d3-LICENSE.txt", "plot-0.6.19.umd.min.js": "plot-LICENSE.txt"}
+_MOST_PLAIN_BYTES = 200_000
 _HEAD = """<!doctype html>
 <html lang="en">
 <head>
@@ -28,33 +27,70 @@ _HEAD = """<!doctype html>
 """
 
 
+@dataclass(frozen=True)
+class _Page:
+    """Its own files, named from the `interfaces` folder. Every page also has style.css, dom.js and charts.js."""
+
+    parts: tuple[str, ...]
+    served: bool = True  # Whether it may call its server.
+
+
+def _in(folder: str, *names: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/static/{name}" for name in names)
+
+
+_SHARED = _in("reports", "style.css", "dom.js", "charts.js")
+_PAGES = {
+    "report": _Page(_in("reports", "report.html", "front.js", "evidence.js", "report.js"), served=False),
+    "monitor": _Page(_in("reports", "monitor.html", "ring.js", "sniffer.js", "monitor.js")),
+}
+
+
 def standalone(page: str, facts: object) -> str:
-    """One file, whose policy lets no script run but its own, and lets only the monitor call its server."""
-    own = "\n".join(['"use strict";', *map(_static, _SCRIPTS[page])])
+    """One file, whose policy lets no script run but Skerry's own."""
+    scripts = [_libraries(), _script(page)]
+    # A report that a page opens from its memory is under that page's policy too.
+    allowed = " ".join(map(_digest, dict.fromkeys([*scripts, _script("report")])))
     policy = (
-        f"default-src 'none'; script-src {_digest(own)} {_digest(_plotly())}; style-src 'unsafe-inline'; "
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
-    ) + ("; connect-src 'self'" if page == "monitor" else "")
-    # With no "<" in it, users' text can neither end the element nor open a comment.
-    data = msgspec.json.encode(facts).decode().replace("<", "\\u003c")
+    ) + ("; connect-src 'self'" if _PAGES[page].served else "")
     return (
-        _HEAD.format(policy=policy, style=_static("style.css"))
-        + f"<body>\n{_static(f'{page}.html')}"
-        + f'<script type="application/json" id="facts">{data}</script>\n'
-        + f"<script>{own}</script>\n<script>{_plotly()}</script>\n</body>\n</html>\n"
+        _HEAD.format(policy=policy, style=_joined(page, ".css"))
+        + f"<body>\n{_joined(page, '.html')}{_embedded(facts)}\n"
+        + "".join(f"<script>{script}</script>\n" for script in scripts)
+        + "</body>\n</html>\n"
     )
 
 
-def _static(name: str) -> str:
-    return files(__package__).joinpath("static", name).read_text("utf-8")
+def _embedded(facts: object) -> str:
+    """Large facts are mostly names and trees, which pack well."""
+    data = msgspec.json.encode(facts)
+    if len(data) > _MOST_PLAIN_BYTES:
+        kind, text = "gzip", base64.b64encode(gzip.compress(data, mtime=0)).decode()
+    else:  # With no "<" in it, users' text can neither end the element nor open a comment.
+        kind, text = "json", data.decode().replace("<", "\\u003c")
+    return f'<script type="application/{kind}" id="facts">{text}</script>'
+
+
+def _script(page: str) -> str:
+    return f'"use strict";\n{_joined(page, ".js")}'
+
+
+def _joined(page: str, suffix: str) -> str:
+    return "\n".join(_text(part) for part in (*_SHARED, *_PAGES[page].parts) if part.endswith(suffix))
+
+
+def _libraries() -> str:
+    return "".join(
+        f"/*\n{_text(f'reports/vendor/{licence}')}*/\n{_text(f'reports/vendor/{code}')}"
+        for code, licence in _LIBRARIES.items()
+    )
 
 
 @cache
-def _plotly() -> str:
-    """Found without importing the package, whose Python half is not used."""
-    return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js"))).read_text(
-        "utf-8"
-    )
+def _text(part: str) -> str:
+    return files(__package__.rpartition(".")[0]).joinpath(part).read_text("utf-8")
 
 
 def _digest(script: str) -> str:

@@ -20,6 +20,7 @@ from ...selection.run.ledger import Ledger
 from ..text import counted, duration
 from . import sentences
 from .document import standalone
+from .plain_words import plain_answer
 
 _RANKED = 10
 _MOST_NOTES = 200
@@ -37,6 +38,7 @@ class Words(msgspec.Struct, frozen=True):
     search_score: str
     caveats: list[str]
     effort: str
+    plain: str
 
 
 class Facts(msgspec.Struct, frozen=True):
@@ -55,6 +57,13 @@ class Facts(msgspec.Struct, frozen=True):
     traces: list[tuple[tuple[int, float, float], ...]]  # Of each island of the search on all rows.
     rankings: dict[str, list[tuple[str, float]]]
     notes: list[tuple[float, str]]
+    # The features of each point of the front, moved out of the result: a 0 or a 1 for each of `offered`.
+    offered: tuple[str, ...]
+    members: tuple[str, ...]
+    fold_sizes: tuple[int, ...]  # In place of the outer folds' features.
+    forced: tuple[str, ...]
+    priced: bool = False  # Whether features have costs of their own.
+    resume: str  # The command that goes on with an unfinished run.
 
 
 def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
@@ -65,18 +74,22 @@ def render(facts: Facts) -> str:
     return standalone("report", facts)
 
 
-def facts_of(ledger: Ledger, origin: Origin = _NOWHERE) -> Facts:
-    """Of a run that has no folder."""
+def facts_of(ledger: Ledger, origin: Origin = _NOWHERE, folder: Path | None = None) -> Facts:
+    """Of a run in memory."""
     whole = ledger.accounts[0]
     found = [Found(at=0.0, finding=ranking) for ranking in whole.rankings.values()]
     found += [Found(at=0.0, finding=whole.checkpoint)] if whole.checkpoint else []
-    return _read(run_folder.opening(ledger.problem, origin), [*found, run_folder.ending(ledger, 0.0)])
+    return _read(run_folder.opening(ledger.problem, origin), [*found, run_folder.ending(ledger, 0.0)], folder)
+
+
+def facts_in(path: Path) -> Facts:
+    """Of the run in a folder, whether it is complete, interrupted, killed or still going."""
+    return _read(run_folder.read_started(path), run_folder.read_to_an_end(path), path)
 
 
 def write_report(path: Path) -> Path:
-    """Of the run in a folder, whether it is complete, interrupted, killed or still going."""
     out = path / run_folder.REPORT
-    page = render(_read(run_folder.read_started(path), run_folder.read_to_an_end(path))).encode()
+    page = render(facts_in(path)).encode()
     try:
         write_whole(out, page)
     except OSError as error:
@@ -85,7 +98,7 @@ def write_report(path: Path) -> Path:
     return out
 
 
-def _read(started: Started, events: Iterable[Event]) -> Facts:
+def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Facts:
     rankings, traces = {}, []
     notes: deque[tuple[float, str]] = deque(maxlen=_MOST_NOTES)
     for event in events:
@@ -101,20 +114,37 @@ def _read(started: Started, events: Iterable[Event]) -> Facts:
                 ended = event
     result, origin = ended.result, started.origin
     shares = result.stability.frequency if result.stability else {}
+    subsets = [set(point.features) for point in result.front]
+    offered = tuple(filter(set().union(*subsets).__contains__, started.names))
+    unfinished = result.status != "complete"
+    words = _words(result, origin, ended.at)
+    if unfinished and notes and notes[-1][1].startswith("Failed: "):
+        headline = words.headline.replace("Interrupted", "Failed", 1)
+        words = replace(words, headline=headline, alarms=[notes[-1][1], *words.alarms])
     return Facts(
         name=origin.name,
         version=started.version,
         time=started.time,
         command=shlex.join(["skerry", *origin.command]) if origin.command else "",
         reading=tuple(note for note in origin.notes if note not in origin.alarms),
-        result=replace(result, stability=result.stability and replace(result.stability, frequency={})),
+        result=replace(
+            result,
+            stability=result.stability and replace(result.stability, frequency={}),
+            front=tuple(replace(point, features=()) for point in result.front),
+            folds=tuple(replace(fold, selected=()) for fold in result.folds),
+        ),
+        offered=offered,
+        members=tuple("".join("01"[name in subset] for name in offered) for subset in subsets),
+        fold_sizes=tuple(len(fold.selected) for fold in result.folds),
         frequency=[(name, share) for name, share in shares.items() if share],
         percent=metric_named(result.metric).percent,
-        words=_words(result, origin, ended.at),
+        words=words,
         substitutes=ended.stand_ins,
         traces=traces,
         rankings=dict(sorted(rankings.items())),
         notes=list(notes),
+        forced=tuple(sentences.forced(result)),
+        resume=sentences.resume_command(folder.absolute(), result.learner) if folder and unfinished else "",
     )
 
 
@@ -126,9 +156,10 @@ def _words(result: Result, origin: Origin, seconds: float) -> Words:
         alarms=sentences.alarms(result, origin.alarms),
         loss=metric_named(result.metric).loss_name,
         size=learner_named(result.learner).size.title,
-        stability=sentences.stability(result.stability.index) if result.stability else "",
+        stability=sentences.sureness(result),
         learner=sentences.learner(result),
         search_score=sentences.search_score(result),
         caveats=sentences.caveats(result),
         effort=f"The {result.settings.search} search scored {counted(result.evaluations, 'subset')}{took}.",
+        plain=plain_answer(result),
     )

@@ -1,9 +1,13 @@
 """What a result means, in words. The terminal, the monitor and the report say the same things."""
 
 import math
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
+from ...agents.invite import learner_options
 from ...selection.analysis.result import Result
+from ...selection.analysis.stability import agreement
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import FAILED
@@ -78,6 +82,35 @@ def alarms(result: Result, raised: Sequence[str]) -> list[str]:
         return list(raised)
     subject = f"{listed(result.leak)} {'together predict' if result.leak[1:] else 'alone predicts'}"
     return [*raised, leak_line(subject, result.data.target, "almost perfectly")]
+
+
+def forced(result: Result) -> list[str]:
+    """The features that every subset had to have: those kept, and those that go together with one."""
+    held = list(dict.fromkeys(result.settings.keep))
+    for name in held:  # It grows, since sets that share a feature are one.
+        for bundle in result.settings.together:
+            held += [other for other in dict.fromkeys(bundle) if other not in held] if name in bundle else []
+    return held
+
+
+def sureness(result: Result) -> str:
+    """How far the outer folds agree. Agreeing on noise, or on what was forced, is no evidence."""
+    if not result.stability:
+        return ""
+    if result.estimate and not result.estimate.signal:
+        return "With no signal there is no choice to be sure of, however often the search picked the same columns."
+    held = set(forced(result))
+    if not held:
+        return stability(result.stability.index)
+    free = {name: n for n, name in enumerate(name for name in result.stability.frequency if name not in held)}
+    chosen = [[free[name] for name in fold.selected if name in free] for fold in result.folds]
+    if not any(chosen):
+        return "No outer fold added a feature to those that were forced."
+    return f"{stability(agreement(chosen, list(free)).index)} Forced features are not counted."
+
+
+def resume_command(folder: Path, learner: str) -> str:
+    return shlex.join(["skerry", "resume", str(folder), *learner_options(learner_named(learner).imports)])
 
 
 def stability(index: float) -> str:

@@ -67,3 +67,16 @@ function copyable(text, label) {
   }
   return el("div", { class: "copyable" }, code, button);
 }
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const details = (summary, ...content) => el("details", {}, el("summary", {}, summary), ...content);
+const remark = (...content) => el("p", { class: "soft" }, ...content);
+const replace = (node, ...content) => (node.replaceChildren(), fill(node, {}, content));
+
+// Calls `use` with the facts that the page was made with. Large ones are packed, and take a moment.
+function withFacts(use) {
+  const { type, textContent } = byId("facts");
+  if (type === "application/json") return use(JSON.parse(textContent));
+  const packed = new Blob([Uint8Array.from(atob(textContent), (letter) => letter.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json().then(use);
+}

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from pages import PropView, served
-from skerry.interfaces.monitor.server import MOST_PAGES
+from skerry.interfaces.monitor.server import MOST_HIDDEN, MOST_PAGES
 from skerry.protocols.wire.contents import RunListing
 from skerry.selection.errors import InputError
 
@@ -94,6 +94,17 @@ def test_only_listed_runs_have_reports(client, view, tmp_path):
 def test_the_number_of_watching_pages_is_limited(client):
     streams = [client.ask("GET", "/events") for _ in range(MOST_PAGES + 1)]
     assert [stream.status for stream in streams] == [200] * MOST_PAGES + [429]
+
+
+def test_a_few_hidden_tabs_wait_for_the_last_snapshot_alone(view):
+    with ExitStack() as stack:
+        with served(view) as url:
+            client = Client(url, stack)
+            query = f"{client.url.query}&hidden=1"
+            streams = [client.ask("GET", "/events", query=query) for _ in range(MOST_HIDDEN + 1)]
+        assert [stream.status for stream in streams] == [200] * MOST_HIDDEN + [204]
+        (snapshot,) = (line for line in streams[0].read().splitlines() if line.startswith(b"data: "))
+        assert json.loads(snapshot.removeprefix(b"data: "))["last"]
 
 
 def test_a_port_in_use_is_named(client):

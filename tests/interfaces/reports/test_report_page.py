@@ -1,15 +1,19 @@
 import ast
 import pickle
+import re
 import shlex
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace as amended
 from playwright.sync_api import expect
 
 from pages import MARKUP, chromium, fits, visit, worst_contrast
+from skerry.agents.run_folder import RunFolder, opening
 from skerry.interfaces.cli.main import dispatch
-from skerry.interfaces.reports.report import facts_of, render, report_html
+from skerry.interfaces.reports.report import facts_of, render, report_html, write_report
+from skerry.protocols.journal import Ended, Origin, encode
 from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.run.definition import define_problem
@@ -83,8 +87,8 @@ def test_it_opens_from_disk_and_answers_the_four_questions_in_order(browser, run
         ]
         figures = [f"{result['estimate'][key]:.1%}" for key in ("selected", "all_features", "no_features")]
         expect(page.locator(".comparison td:nth-child(2)")).to_have_text(figures)
-        expect(page.locator("#front .scatterlayer .trace")).to_have_count(3)
-        expect(page.locator("#convergence .scatterlayer .trace")).to_have_count(4)
+        expect(page.locator("#front .trace")).to_have_count(3)
+        expect(page.locator("#convergence .trace")).to_have_count(4)
         expect(page.locator(".ranking")).to_have_count(len(result["settings"]["filters"]))
         shares = {name: f"{share:.0%}" for name, share in result["stability"]["frequency"].items() if share}
         assert shares.items() <= {
@@ -114,7 +118,7 @@ def test_a_click_or_a_key_shows_a_points_features_and_tree(browser, run):
 
         assert result["choice"] > 0
         shows(result["front"][result["choice"]])
-        page.locator("#front .scatterlayer .point").first.click(force=True)
+        page.locator("#front .point").first.click(force=True)
         shows(result["front"][0])
         page.get_by_label("Point of the front").press("End")
         shows(result["front"][-1])
@@ -153,6 +157,110 @@ def test_substitutes_are_listed(browser, tmp_path):
         assert sorted(page.locator(".pairs .name").all_inner_texts()) == ["x0", "x1"]
 
 
+def test_it_is_under_a_megabyte_however_long_the_front(browser, tmp_path):
+    ledger, names = solved(planted(), outer=0), [f"measurement {n} of the sample" for n in range(7000)]
+    result = result_of(ledger)
+    front = [amended(result.front[0], features=names[:n], search_loss=1 / n) for n in range(100, 7001, 100)]
+    started = amended(opening(ledger.problem, Origin()), names=names)
+    ended = Ended(at=1.0, result=amended(result, front=front, choice=0))
+    (tmp_path / "journal.jsonl").write_bytes(encode(started) + encode(ended))
+    assert write_report(tmp_path).stat().st_size < 1_000_000
+    with visit(browser, (tmp_path / "report.html").as_uri(), offline=True) as page:
+        expect(page.locator("#point li")).to_have_text(names[:100])
+
+
+def test_it_leads_in_plain_words_and_explains_its_terms(browser, run):
+    url, result = run
+    with visit(browser, url) as page:
+        lead = page.locator("h1 + p").inner_text()
+        assert f"recommends {len(result['selected'])} of the 12" in lead
+        assert f"wrong {result['estimate']['selected']:.1%} of the time" in lead
+        assert not re.search("fold|loss|subset|learner|interval", lead)
+        explained = {term.lower() for term in page.locator("dfn:visible").all_inner_texts()}
+        assert explained >= {"epoch", "island", "search score", "stability index", "outer folds", "filter"}
+
+
+def test_on_pure_noise_nothing_suggests_a_finding(browser, tmp_path):
+    with visit(browser, saved(tmp_path, report_html(solved(planted(informative=0))))) as page:
+        expect(page.locator("#headline")).to_contain_text("No signal")
+        assert not re.search(r"Stability \d|\bx\d|Selected", page.locator("main").inner_text())
+        expect(page.locator("svg:visible")).to_have_count(0)
+        page.locator("#trade summary").click()
+        expect(page.locator("#front .point").first).to_be_visible()
+        expect(page.locator(".pill, .kept")).to_have_count(0)
+
+
+def test_a_forced_feature_is_marked_and_counts_for_no_agreement(browser, tmp_path):
+    ledger = solved(planted(informative=1, shift=5), keep=("x9", "x0"), max_features=3)
+    with visit(browser, saved(tmp_path, report_html(ledger))) as page:
+        expect(page.locator("#selected li:has(.tag) bdi")).to_have_text(["x0", "x9"])
+        row = page.locator(".shares li", has_text="x9")
+        expect(row).to_contain_text("forced")
+        expect(row).not_to_contain_text("%")
+        expect(page.locator("#stability")).to_contain_text(re.compile("forced", re.IGNORECASE))
+
+
+@pytest.mark.parametrize(("note", "word"), [("Cancelled.", "Interrupted"), ("Failed: No disk.", "Failed")])
+def test_an_unfinished_run_is_only_the_best_so_far_and_says_how_to_go_on(note, word, browser, tmp_path):
+    problem = define_problem(planted(), Settings(learner="nb", evaluations=300, outer=3))
+    with RunFolder.create(problem, Origin(), tmp_path / "my run") as folder:
+        whole = solve(problem).accounts[0]
+        for finding in (*whole.rankings.values(), *whole.trials.values(), whole.checkpoint):
+            folder.record(finding)
+        folder.note(note)
+        folder.finish()
+    with visit(browser, write_report(folder.path).as_uri()) as page:
+        expect(page.locator("#headline")).to_contain_text(f"{word}. Best so far")
+        expect(page.locator("#point .pill")).to_have_text("best so far")
+        assert "recommend" not in page.locator("main").inner_text()
+        assert ("No disk" in page.locator("#answer").inner_text()) == (word == "Failed")
+        assert shlex.split(page.locator("#resume pre").inner_text()) == ["skerry", "resume", str(folder.path)]
+
+
+def test_a_tree_has_a_key_and_its_size_says_nodes_or_features(browser, run, tmp_path):
+    ledger = solved(planted(), learner=None, search="moga", outer=0)
+    for url in (run[0], saved(tmp_path, report_html(ledger))):
+        with visit(browser, url) as page:
+            expect(page.locator("#point h3")).to_contain_text(
+                re.compile(r"\d features?, trees of [\d.]+ nodes")
+            )
+            expect(page.locator("#front svg").first).to_contain_text("tree size (nodes)")
+            expect(page.get_by_label("Key to the tree")).to_contain_text("of another class")
+            leaves = page.locator(".tree").inner_text().count(": c")
+            expect(page.locator("#point h4")).to_contain_text(f" {2 * leaves - 1} nodes")
+
+
+def test_printed_charts_are_whole(browser, run):
+    """Paper is laid out with no chance to draw again."""
+    with visit(browser, run[0]) as page:
+        overhangs = page.evaluate(
+            """() => {
+            for (const { media } of document.styleSheets[0].cssRules) {
+                if (media?.mediaText === "print") media.mediaText = "all";
+            }
+            document.body.style.width = "600px";
+            return [...document.querySelectorAll(".chart .trace, .chart text")].map((part) => {
+                const [inner, outer] = [part, part.closest(".chart")].map((node) => node.getBoundingClientRect());
+                const right = inner.right - Math.min(outer.right, 600);
+                return Math.max(right, inner.bottom - outer.bottom, outer.left - inner.left);
+            });
+            }"""
+        )
+        assert len(overhangs) > 30
+        assert max(overhangs) <= 1
+
+
+def test_a_long_command_is_shown_whole(browser, tmp_path):
+    command = ("run", "table.csv", *(f"--ignore=column-{n}" for n in range(60)))
+    html = report_html(solved(planted(), outer=0), Origin(command=command))
+    with visit(browser, saved(tmp_path, html), 360) as page:
+        box = page.locator("#repeat pre")
+        expect(box).to_have_text(shlex.join(["skerry", *command]))
+        assert box.evaluate(
+            "box => box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth"
+        )
+
+
 def regression():
     values = np.random.default_rng(0).normal(size=(80, 6))
     return solved(
@@ -163,12 +271,11 @@ def regression():
 @pytest.mark.parametrize(
     ("ledger", "words"),
     [
-        (lambda: solved(planted(informative=0)), "No signal"),
         (lambda: solved(planted(), outer=0, filters=()), "There were no outer folds"),
         (lambda: Ledger(define_problem(planted(), Settings())), "Interrupted before any subset"),
         (regression, "RMSE on unseen rows"),
     ],
-    ids=["no signal", "no estimate", "nothing yet", "regression"],
+    ids=["no estimate", "nothing yet", "regression"],
 )
 def test_every_kind_of_ending_has_a_clean_page(ledger, words, browser, tmp_path):
     with visit(browser, saved(tmp_path, report_html(ledger()))) as page:
