@@ -62,8 +62,8 @@ class Facts(msgspec.Struct, frozen=True):
     members: tuple[str, ...]
     fold_sizes: tuple[int, ...]  # In place of the outer folds' features.
     forced: tuple[str, ...]
-    priced: bool = False  # Whether features have costs of their own.
     resume: str  # The command that goes on with an unfinished run.
+    priced: bool = False  # Whether features have costs of their own.
 
 
 def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
