@@ -116,7 +116,7 @@ class FilterAgent:
         self.ended = asyncio.get_running_loop().create_future()
         self.client.stream.on_message_received.connect(self.receive)
 
-    def send(self, performative, protocol, conversation, content):
+    def send(self, performative, protocol, conversation, content, in_reply_to=None):
         fields = {
             "performative": performative,
             "protocol": protocol,
@@ -124,7 +124,7 @@ class FilterAgent:
             "language": "json",
             "conversation-id": conversation,
             "reply-with" if performative in ("request", "query-ref") else "in-reply-to": conversation,
-        }
+        } | ({"in-reply-to": in_reply_to} if in_reply_to else {})
         form = aioxmpp.forms.Data(aioxmpp.forms.DataType.FORM)
         form.title = "spade:x:metadata"
         form.fields.extend(aioxmpp.forms.Field(var=name, values=[value]) for name, value in fields.items())
@@ -148,9 +148,9 @@ class FilterAgent:
             if len(body) < total:
                 return
             del self.parts[number]
-        self.hear(fields["conversation-id"], json.loads(body))
+        self.hear(fields["conversation-id"], fields.get("reply-with"), json.loads(body))
 
-    def hear(self, conversation, content):
+    def hear(self, conversation, reply_with, content):
         match content["type"]:
             case "registered":
                 self.registered = True
@@ -162,11 +162,13 @@ class FilterAgent:
                 if content["deal"] not in self.jobs:
                     self.jobs[content["deal"]] = job = asyncio.create_task(self.work(conversation, content))
                     job.add_done_callback(lambda _: self.jobs.pop(content["deal"]))
-            case "recall" if content["deal"] in self.jobs:
-                self.jobs[content["deal"]].cancel()
+            case "recall":
+                if content["deal"] in self.jobs:
+                    self.jobs[content["deal"]].cancel()
+                self.send("inform", "fipa-request", conversation, {"type": "done"}, reply_with)
             case "stop":
                 self.ended.set_result(0)
-            case "refuse" | "not-understood" if conversation == "register":
+            case "refuse" | "not-understood" if conversation.startswith("register"):
                 self.ended.set_result(content["reason"])
             case _ if conversation in self.answers:
                 self.answers.pop(conversation).set_result(content)
@@ -206,13 +208,12 @@ class FilterAgent:
         async with self.client.connected():
             while not self.ended.done():
                 if self.registered:
-                    self.send(
-                        "inform", "skerry-lease", "lease", {"type": "status", "holding": list(self.jobs)}
-                    )
+                    status = {"type": "status", "holding": list(self.jobs)}
+                    self.send("inform", "skerry-lease", secrets.token_hex(8), status)
                 else:
                     self.post(aioxmpp.Presence(type_=aioxmpp.PresenceType.AVAILABLE, to=self.directory))
                     service = {"type": "register", "role": "filter", "offers": [FILTER]}
-                    self.send("request", "fipa-request", "register", service)
+                    self.send("request", "fipa-request", f"register-{secrets.token_hex(8)}", service)
                 await asyncio.wait([self.ended], timeout=2)
         return self.ended.result()
 

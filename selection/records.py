@@ -127,8 +127,8 @@ class Member(Record, frozen=True, kw_only=True):
     size: float
     test_loss: float | None = None  # On the outer fold.
     test_size: float | None = None  # Nodes of the tree grown on all the search's rows.
-    # True class, predicted class and rows, on the outer fold, if the metric pools folds by those.
-    confusion: tuple[tuple[int, int, int], ...] = ()
+    # True class, predicted class and the weight of those rows, on the outer fold, if the metric pools folds by those.
+    confusion: tuple[tuple[int, int, float], ...] = ()
     tree: str | None = None  # That tree as text, for search 0.
 
 

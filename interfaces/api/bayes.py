@@ -18,7 +18,9 @@ class NaiveBayesClassifier(TableClassifier):
     """
 
     def _learn(self, table: Table) -> None:
-        self._likelihoods = learn(table.values, table.arity, table.target, len(table.classes))
+        self._likelihoods = learn(
+            table.values, table.arity, table.target, len(table.classes), table.row_weights()
+        )
 
     def _probabilities(self, values: Floats) -> Floats:
         logs = self._likelihoods.log_joint(values)

@@ -33,9 +33,11 @@ class Request:
     labels: Any  # The classes as y spells them, in the table's order. None for regression.
 
 
-def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
+def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None) -> Request:
     """`selector` holds the parameters."""
     check_consistent_length(X, np.empty(len(y := as_column(y, "target"))), groups)
+    if weights is not None and len(weights := as_column(weights, "sample_weight")) != len(y):
+        raise InputError(f"There are {len(y):,} rows and {len(weights):,} weights. Give one for each row.")
     names, (learner, own) = feature_names(X), _learner(selector)
     roles = Roles(
         target=str(y.name),
@@ -50,7 +52,9 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
         keep=_named(selector.keep, X),
         together=[_named(bundle, X) for bundle in selector.together or ()],
     )
-    prepared = prepare(X, y, roles, learner, _as_parameter, groups=groups, raw=own is not None)
+    prepared = prepare(
+        X, y, roles, learner, _as_parameter, groups=groups, weights=weights, raw=own is not None
+    )
     table, scoring, X = prepared.table, selector.scoring, take(X, prepared.rows)
     labels = None if table.regression else class_labels(y.iloc[prepared.rows])
     asked = None if learner.name == AUTO else learner.name
@@ -60,7 +64,7 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any) -> Request:
     if own is None:
         return Request(problem, prepared, None, names, labels)
     check_task(learner.name, own, table)
-    material = Material(own, without_infinity(X), prepared.columns, table.target, labels)
+    material = Material(own, without_infinity(X), prepared.columns, table.target, labels, table.weights)
     return Request(
         problem, prepared, UserEstimator(learner.name.removeprefix("estimator:"), material), names, labels
     )

@@ -23,6 +23,7 @@ from ...selection.analysis.result import Result, result_of
 from ...selection.arrays import Masks
 from ...selection.errors import InputError
 from ...selection.metrics import metric_named
+from ...selection.metrics.sklearn_judge import scored
 from ...selection.run.ledger import Ledger
 from ..estimators import UserEstimator
 from ..local.threads import cores, run_locally
@@ -152,8 +153,10 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, **fit_params: Any) -> Self:
         """Search. Rows of one of the `groups` are never on both sides of a split.
+
+        A `sample_weight` of 2 counts a row as two copies of it would, kept on one side of every split.
 
         Ctrl-C stops the search, and leaves the selector fitted with the best subset so far and a warning.
         """
@@ -164,7 +167,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         X = self._checked(X)
         validate_data(self, X, y, skip_check_array=True)
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
-        request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups)
+        request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups, sample_weight)
         for note in request.prepared.notes:
             if note.level >= Level.WARNING:
                 warnings.warn(note.text, stacklevel=2)
@@ -206,13 +209,13 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         X = self._as_fitted(X)
         return self._models.probabilities(self._point, X, self.classes_)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """By `scoring`, or else accuracy or R², as in scikit-learn. Higher is better."""
         check_is_fitted(self)
         regression = not self.result_.data.classes
         metric = self._metric if self.scoring else metric_named("r2" if regression else "accuracy")
         labels = None if regression else self._models.labels
-        return float(scorer_for(metric, labels)(self, X, y))
+        return scored(scorer_for(metric, labels), self, X, y, sample_weight)
 
     def choose(self, point: int) -> Self:
         """Switch to another row of `front_`, without searching again. `estimate_` does not change."""

@@ -23,7 +23,7 @@ from ...selection.searches.scored import pack
 from ..importing import imported
 from ..tables.task import task_of_estimator
 from ..text import duration
-from .fitting import Failure, Material
+from .fitting import Failure, Material, weight_parameter
 from .pool import Pool
 from .scorer import EstimatorScorer
 
@@ -133,6 +133,7 @@ def material_of(name: str, table: Table) -> Material:
         np.arange(table.features),
         table.target,
         None if table.regression else labels,
+        table.weights,
     )
 
 
@@ -148,6 +149,8 @@ def check_task(name: str, estimator: Any, table: Table) -> None:
     if task_of_estimator(estimator) is (not table.regression):
         does, has = ("classes", "a quantity") if table.regression else ("a quantity", "classes")
         raise InputError(f'{name} predicts {does}, and "{table.target_name}" is read as {has}.')
+    if table.weights is not None and not weight_parameter(estimator):
+        raise InputError(f"{name} cannot take weights: its fit has no sample_weight.")
 
 
 def _samples(problem: Problem, rng: np.random.Generator) -> Iterator[Ints]:

@@ -1,17 +1,18 @@
 """What a worker does: fit a user's estimator on some columns, and say what it predicts."""
 
 import copy
+import inspect
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ...selection.arrays import Floats, Ints, Split
 from ...selection.metrics.base import Metric
+from ..tables.dataframes import take
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Material:
     places: Ints  # The column of X behind each feature of the table.
     target: Any  # As the table has it.
     labels: Any  # The classes as the user spells them, or None for regression.
+    weights: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,18 @@ def answer(material: Material, request: Request) -> Answer:
         # So that a fit cannot depend on what the worker did before.
         random.seed(0)
         np.random.seed(0)
-        model, unseen = _seeded(material.estimator), _rows(X, test)
-        model.fit(_rows(X, train), y[train])
+        model, unseen = _fit(material, take(X, train), y[train], train), take(X, test)
         predicted = np.asarray(model.predict(unseen)).reshape(len(test))
         predictions.append(predicted.astype(float) if labels is None else _indices(predicted, labels))
         if request.evidence and labels is not None:
             evidence.append(_evidence(model, unseen, labels, predictions[-1]))
         if scorer is not None:
+            from ...selection.metrics.sklearn_judge import scored
+
             # With one class there is no recall and no order.
             defined = labels is None or len(np.unique(material.target[test])) > 1
-            scores.append(float(scorer(model, unseen, y[test])) if defined else np.nan)
+            weights = None if material.weights is None else material.weights[test]
+            scores.append(scored(scorer, model, unseen, y[test], weights) if defined else np.nan)
     probabilities = hasattr(model, "predict_proba")
     if request.metric.needs_probabilities and not probabilities:
         raise ValueError(f"{request.metric.loss_name} needs predict_proba, which the estimator lacks")
@@ -86,19 +90,33 @@ def answer(material: Material, request: Request) -> Answer:
 def fitted(material: Material, features: Ints) -> Any:
     """The estimator itself, fitted on all rows, in this process."""
     y = material.target if material.labels is None else material.labels[material.target]
-    model = _seeded(material.estimator)
-    model.fit(columns_of(material.X, material.places[features]), y)
-    return model
+    return _fit(material, columns_of(material.X, material.places[features]), y, np.arange(len(y)))
 
 
 def columns_of(X: Any, places: Ints) -> Any:
-    if isinstance(X, pd.DataFrame):
-        return X.iloc[:, places]
-    return X[:, places].tocsr() if sparse.issparse(X) else X[:, places]
+    return take(X, columns=places).tocsr() if sparse.issparse(X) else take(X, columns=places)
 
 
-def _rows(X: Any, rows: Ints) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+def weight_parameter(estimator: Any) -> str:
+    """The name under which its `fit` takes weights, or none. Those of a pipeline go to its last step."""
+    if steps := getattr(estimator, "steps", None):
+        inner = weight_parameter(steps[-1][1])
+        return inner and f"{steps[-1][0]}__{inner}"
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    takes = any(p.name == "sample_weight" or p.kind == p.VAR_KEYWORD for p in parameters)
+    return "sample_weight" if takes else ""
+
+
+def _fit(material: Material, X: Any, y: Any, rows: Ints) -> Any:
+    from sklearn import config_context
+
+    model = _seeded(material.estimator)
+    if material.weights is None:
+        model.fit(X, y)
+        return model
+    with config_context(enable_metadata_routing=False):
+        model.fit(X, y, **{weight_parameter(model): material.weights[rows]})
+    return model
 
 
 def _seeded(estimator: Any) -> Any:

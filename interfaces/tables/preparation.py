@@ -19,6 +19,7 @@ from .dataframes import as_column, as_features, feature_names, finite, rows_with
 from .dependence import Dependence, dependence
 from .oddities import linear_leak, wild_cells
 from .reading.cells import interpret_text
+from .weights import rows_with_weight, with_weights
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
 Spelling = Callable[[str, str], str]
@@ -64,9 +65,10 @@ class Note(NamedTuple):
 class Prepared:
     table: Table
     notes: tuple[Note, ...]
-    keep: tuple[str, ...]  # These three hold names as the table spells them.
+    keep: tuple[str, ...]  # These four hold names as the table spells them.
     together: tuple[tuple[str, ...], ...]
-    aside: tuple[str, ...]
+    aside: dict[str, str]  # Why each of those columns was set aside.
+    dates: tuple[str, ...]  # The columns that hold dates.
     given_rows: int
     rows: Ints  # Where each of the table's rows, and features, was among those given.
     columns: Ints
@@ -88,10 +90,11 @@ def prepare(
     spell: Spelling,
     *,
     groups: Any = None,
+    weights: Any = None,
     complaints: Mapping[str, str] | None = None,
     raw: bool = False,
 ) -> Prepared:
-    """X is a DataFrame, an array or a sparse matrix. `groups` has a value for each row, if no column does.
+    """X is a DataFrame, an array or a sparse matrix. `groups` and `weights` are given if no column holds them.
 
     `complaints` come from a reader that has already told numbers from words, and say which columns cannot be used
     as they are. `raw` says that the learner will be given X itself, and so may cope with those.
@@ -112,12 +115,21 @@ def prepare(
         ignored = [name for name in names if name not in spared]
     if both := sorted(spared.intersection(ignored)):
         raise InputError(f"{quoted(both[0])} is both ignored and asked for.")
-    group, time = (name and find(name) for name in (roles.groups, roles.time))
-    unused = {*ignored, *({group, time} - spared)}
-    faults = {name: fault for name, fault in (complaints or {}).items() if name not in unused or name == time}
+    group, time, weight = (name and find(name) for name in (roles.groups, roles.time, roles.weight))
+    unused = {*ignored, *({group, time, weight} - spared)}
+    faults = {
+        name: fault
+        for name, fault in (complaints or {}).items()
+        if name not in unused or name in (time, weight)
+    }
     _refuse(faults, raw)
 
     rows, remarks = rows_with_target(y)
+    weights = X[weight] if weight else weights
+    if weights is not None:
+        weights = as_column(weights, "sample_weight")
+        rows, weightless = rows_with_weight(weights, rows)
+        remarks += weightless
     times = None
     if time:
         rows = rows[X[time].iloc[rows].argsort(kind="stable")] if X[time].iloc[rows].notna().all() else rows
@@ -133,6 +145,7 @@ def prepare(
         remarks += faults.values() if raw else mended
     X, infinite = finite(X, used_names)
     whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
+    whole = whole if weights is None else with_weights(whole, weights.iloc[rows])
     dates = _dates(X)
     del X  # Setting columns aside makes another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
@@ -145,7 +158,8 @@ def prepare(
         (),
         keep,
         together,
-        tuple(checked.aside),
+        checked.aside,
+        tuple(dates),
         given_rows,
         rows,
         columns,
@@ -167,6 +181,8 @@ def prepare(
         details.append(
             f"Rows stay together in {counted(groups.nunique(), 'group')} by {quoted(groups.name)}."
         )
+    if prepared.table.weights is not None:
+        details.append(f"Rows count by {quoted(prepared.table.weights_name)}.")
     notes = [
         _target_note(prepared.table, y, roles, spell),
         *(Note(text, Level.WARNING) for text in remarks),
@@ -189,7 +205,7 @@ def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Pr
     order = tie.dates.argsort(kind="stable").to_numpy()
     return replace(
         prepared,
-        table=replace(table, values=table.values[order], target=table.target[order]),
+        table=table.take(order),
         columns=columns,
         rows=prepared.rows[order],
         target=prepared.target.iloc[order],

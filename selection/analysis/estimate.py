@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..data.folds import effective_rows
 from ..metrics.base import Metric
 from ..problem import Problem
 from ..randomness import stream
@@ -39,7 +40,7 @@ def estimate(run: Finished) -> Estimate | None:
     tests = [test for _, test in problem.outer]
     rows = np.concatenate(tests)
     _, units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)
-    truth = table.target[rows]
+    truth, weights = table.target[rows], table.row_weights(rows)
     pooled = metric.pooled is not None
     # The folds share their training rows, so their losses move together. This is Nadeau and Bengio's correction to
     # the variance that independent test rows would have.
@@ -51,7 +52,7 @@ def estimate(run: Finished) -> Estimate | None:
             return None
         if not pooled:
             return float(losses.mean())
-        loss = _pooled(metric, truth, _predictions(assessments), np.ones(len(rows)))
+        loss = _pooled(metric, truth, _predictions(assessments), weights)
         return loss if math.isfinite(loss) else None
 
     chosen = [outcome.selected for outcome in outcomes]
@@ -59,14 +60,15 @@ def estimate(run: Finished) -> Estimate | None:
     if selected is None:
         return None
     if pooled:
-        variance = _resampled_variance(problem, truth, _predictions(chosen), units)
+        variance = _resampled_variance(problem, truth, _predictions(chosen), weights, units)
         spread = _Z_INTERVAL * math.sqrt(inflation * variance)
     else:
         spread = _spread_of_folds(_losses(chosen), problem)
     if problem.in_time_order:
         spread = max(spread, _spread_of_the_next(_losses(chosen)))
     if metric.fraction:
-        interval = _wilson(selected, spread, _fewest_units(metric, truth, units) / inflation)
+        # A loss of exactly 0 or 1 has no spread to tell how many independent rows stand behind it.
+        interval = _wilson(selected, spread, effective_rows(table, rows, metric.by_class) / inflation)
     else:
         interval = (max(selected - spread, metric.floor), selected + spread)
     if problem.in_time_order and not metric.fraction and (losses := _losses(chosen)).min() > 0:
@@ -84,6 +86,7 @@ def estimate(run: Finished) -> Estimate | None:
         len(table.classes),
         inflation,
         problem.in_time_order,
+        None if table.weights is None else weights,
     )
     return Estimate(
         selected=selected,
@@ -106,6 +109,7 @@ def guessing_p_value(
     classes: int,
     inflation: float,
     in_time_order: bool,
+    weights: Floats | None = None,
 ) -> float:
     """One-sided: do rows rank higher for their own class (or value) than they would by chance?
 
@@ -119,10 +123,14 @@ def guessing_p_value(
         1 / np.sqrt(np.maximum(np.bincount(np.concatenate(truths), minlength=classes), 1)) if classes else 1
     )
     shares, variance = [], 0.0
-    for truth, scores in zip(truths, evidence, strict=True):
+    says = np.split(
+        np.ones(len(units)) if weights is None else weights, np.cumsum(list(map(len, truths)))[:-1]
+    )
+    for truth, scores, say in zip(truths, evidence, says, strict=True):
         actual = (truth[:, None] == np.arange(classes)) * weight if classes else _ranks(truth)[:, None]
-        actual = actual - actual.mean(axis=0)
+        actual = (actual - np.average(actual, axis=0, weights=say)) * say[:, None]
         ranks = np.column_stack([_ranks(column) for column in scores.T])
+        ranks = ranks - np.average(ranks, axis=0, weights=say)
         shares.append((actual * ranks).sum(axis=1))
         variance += (
             ((actual.T @ actual) * (ranks.T @ ranks)).sum()
@@ -132,6 +140,8 @@ def guessing_p_value(
     share = np.concatenate(shares)
     if variance <= 0 or not share.any():
         return 1.0
+    if weights is not None:  # The heavy rows may also be those with extreme scores.
+        variance = max(variance, (share**2).sum())
     # Rows of one group repeat each other, and so do the tests of one row.
     variance *= max(1.0, (np.bincount(units, share) ** 2).sum() / (share**2).sum())
     return float(f"{math.erfc(share.sum() / math.sqrt(2 * inflation * variance)) / 2:.6g}")
@@ -183,16 +193,16 @@ def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floa
     return metric.pooled(truth, predictions, weight, metric.positive)
 
 
-def _resampled_variance(problem: Problem, truth: np.ndarray, predictions: Floats, units: Ints) -> float:
+def _resampled_variance(
+    problem: Problem, truth: np.ndarray, predictions: Floats, weights: Floats, units: Ints
+) -> float:
     """Of the pooled loss, by drawing rows, or whole groups, with replacement."""
     rng, count = stream(problem.settings.seed, "interval"), int(units.max()) + 1
     draws = (
         np.bincount(rng.integers(count, size=count), minlength=count)
         for _ in range(_RESAMPLES if problem.metric.compiled else _RESAMPLES // 3)
     )
-    return float(
-        np.nanvar([_pooled(problem.metric, truth, predictions, d[units].astype(float)) for d in draws])
-    )
+    return float(np.nanvar([_pooled(problem.metric, truth, predictions, d[units] * weights) for d in draws]))
 
 
 def _spread_of_folds(losses: Floats, problem: Problem) -> float:
@@ -202,12 +212,6 @@ def _spread_of_folds(losses: Floats, problem: Problem) -> float:
         return abs(float(losses[0]))
     overlap = np.mean([len(test) / len(train) for train, test in problem.outer])
     return float(stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) * math.sqrt(1 / len(losses) + overlap))
-
-
-def _fewest_units(metric: Metric, truth: Ints, units: Ints) -> float:
-    """How many independent rows stand behind a loss of exactly 0 or 1, which has no spread to tell it."""
-    counts = [len(np.unique(units[truth == c])) for c in np.unique(truth)]
-    return float(len(counts) ** 2 / sum(1 / n for n in counts) if metric.by_class else units.max() + 1)
 
 
 def _wilson(share: float, spread: float, units: float) -> tuple[float, float]:

@@ -28,6 +28,7 @@ class Data(msgspec.Struct, frozen=True):
     sha256: str
     target: str
     classes: tuple[str, ...]  # Empty for regression.
+    weights: str | None = None  # The name of the rows' weights, if they have any.
 
 
 class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -87,7 +88,14 @@ def result_of(ledger: Ledger) -> Result:
         learner=learner,
         metric=problem.metric.name,
         settings=problem.settings,
-        data=Data(table.rows, table.features, problem.table.sha256, table.target_name, table.classes),
+        data=Data(
+            table.rows,
+            table.features,
+            problem.table.sha256,
+            table.target_name,
+            table.classes,
+            table.weights_name,
+        ),
         selected=named(members[choice].features) if members and (honest is None or honest.signal) else (),
         front=tuple(
             FrontPoint(
@@ -149,7 +157,7 @@ def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | N
     """The folds are put together as they are for the estimate."""
     if run is None:
         return None
-    alike, metric = [], run.problem.metric
+    alike, metric, weights = [], run.problem.metric, run.problem.table.row_weights()
     for outcome, (_, test) in zip(run.folds, run.problem.outer, strict=True):
         if learner == outcome.learner:
             fitting = [other for other in outcome.front if other.size <= member.size]
@@ -158,9 +166,11 @@ def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | N
         alike.append((fitting[-1] if fitting else outcome.front[0], test))
     if metric.pooled and (cells := [cell for other, _ in alike for cell in other.confusion]):
         truth, predicted, rows = np.array(cells).T
-        return metric.pooled(truth, predicted.astype(float), rows.astype(float), metric.positive)
+        return metric.pooled(
+            truth.astype(np.int64), predicted.astype(float), rows.astype(float), metric.positive
+        )
     defined = [
-        (other.test_loss, run.problem.table.target[test])
+        (other.test_loss, (run.problem.table.target[test], weights[test]))
         for other, test in alike
         if other.test_loss is not None
     ]

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Ints, Split
+from ..arrays import Floats, Ints, Split
 from .table import Table
 
 _MOST_PLACED = 2_000
+_MOST_COPIES = 4  # Of a row, on average.
 
 
 def folds(table: Table, rows: Ints, count: int, rng: np.random.Generator, repeats: int = 1) -> list[Split]:
@@ -32,6 +33,43 @@ def sample(table: Table, rows: Ints, most: int, rng: np.random.Generator) -> Int
     quota = np.maximum(counts * most // len(rows), floor)
     place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]
     return rows[np.sort(order[place < quota[strata]])]
+
+
+def as_copies(table: Table, rows: Ints, most: int) -> Ints:
+    """`rows`, each as often as its weight says, for what can only count rows.
+
+    Small whole weights are exact. Others are scaled, and rounded up or down so that each class keeps its share.
+    """
+    if table.weights is None:
+        return rows
+    rows = rows[np.argsort(_strata(table, rows), kind="stable")]
+    weights, room = table.weights[rows], max(len(rows), min(most, _MOST_COPIES * len(rows)))
+    if weights.sum() > room or (weights % 1).any():
+        weights = weights * (room / weights.sum())
+    return np.sort(np.repeat(rows, np.diff(np.rint(np.cumsum(weights)), prepend=0).astype(np.int64)))
+
+
+def effective_count(units: Ints, weights: Floats | None) -> float:
+    """How many of the `units` there are or, after Kish, how many of equal weight would say as much."""
+    if weights is None:
+        return len(np.unique(units))
+    totals = np.bincount(units, weights)
+    return float(totals.sum() ** 2 / (totals * totals).sum())
+
+
+def effective_rows(table: Table, rows: Ints, by_class: bool) -> float:
+    """A group counts as one. Where classes count alike, a score is only as steady as the rare ones make it."""
+    units = rows if table.groups is None else table.groups[rows]
+    strata = table.target[rows] if by_class else np.zeros(len(rows))
+    counts = np.array(
+        [
+            effective_count(
+                units[strata == c], None if table.weights is None else table.weights[rows][strata == c]
+            )
+            for c in np.unique(strata)
+        ]
+    )
+    return float(len(counts) ** 2 / (1 / counts).sum())
 
 
 def _strata(table: Table, rows: Ints) -> Ints:

@@ -26,6 +26,9 @@ class Table:
     target_name: str = "target"
     # Rows with the same number are never on both sides of a split.
     groups: Ints | None = None
+    # How much each row counts, above 0. Without them, all count alike.
+    weights: Floats | None = None
+    weights_name: str | None = None
 
     @property
     def rows(self) -> int:
@@ -38,6 +41,12 @@ class Table:
     @property
     def regression(self) -> bool:
         return not self.classes
+
+    def row_weights(self, rows: Ints | slice = slice(None)) -> Floats:
+        """Those of some rows, scaled to a mean of 1: copies of a row add to its say, but not to the evidence."""
+        if self.weights is None:
+            return np.ones(len(self.target[rows]))
+        return self.weights[rows] / self.weights[rows].mean()
 
     @cached_property
     def arity(self) -> Ints:
@@ -52,7 +61,7 @@ class Table:
         for start in range(0, self.features, step):
             block = self.take(columns=np.arange(start, min(start + step, self.features))).values
             digest.update(np.nan_to_num(block, nan=np.inf).T.tobytes())
-        digest.update(self.target.tobytes())
+        digest.update(self.target.tobytes() + (b"" if self.weights is None else self.weights.tobytes()))
         return digest.hexdigest()
 
     def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Table":
@@ -66,6 +75,7 @@ class Table:
             categories=tuple(self.categories[c] for c in columns),
             target=self.target[rows],
             groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
     def narrowed(self, columns: Ints) -> "Table":

@@ -17,13 +17,21 @@ LEARNERS = {
             f"{__name__}.linear:Linear",
             regression=True,
             weighs=True,
+            takes_weights=True,
             gains_from_rows=True,
             small=2_000,
             stride=1 / 8,
             refinements=400,
             repeats=2,
         ),
-        Learner("nb", f"{__name__}.bayes.model:NaiveBayes", evaluations=20_000, rows=20_000, repeats=3),
+        Learner(
+            "nb",
+            f"{__name__}.bayes.model:NaiveBayes",
+            takes_weights=True,
+            evaluations=20_000,
+            rows=20_000,
+            repeats=3,
+        ),
         Learner(
             "nb-discrete",
             f"{__name__}.bayes.discrete:DiscreteNaiveBayes",
@@ -58,6 +66,7 @@ LEARNERS = {
             regression=True,
             predictor=f"{__name__}.kernel.model:KernelPredictor",
             weighs=True,
+            takes_weights=True,
             evaluations=400,
             small=300,
             favoured_rows=1_500,
@@ -72,6 +81,7 @@ LEARNERS = {
             regression=True,
             predictor=f"{__name__}.boost.model:BoostPredictor",
             weighs=True,
+            takes_weights=True,
             evaluations=1_000,
             small=1_000,
             favoured_rows=10**9,
@@ -92,6 +102,7 @@ GUESSER = LEARNERS["linear"]
 ESTIMATOR = Learner(
     "estimator",
     regression=True,
+    takes_weights=True,  # The estimator itself is asked where it is loaded.
     evaluations=240,
     races=False,
     longest_epoch=50,
@@ -107,13 +118,17 @@ def learner_named(name: str) -> Learner:
     """A built-in learner, or a user's estimator if the name is module:factory. `auto` has an entry with no model."""
     if ":" in name:
         return replace(ESTIMATOR, name=name, imports=(name,))
-    return LEARNERS.get(name) or Learner(name, regression=True)
+    return LEARNERS.get(name) or Learner(name, regression=True, takes_weights=True)
 
 
 def contenders(table: Table) -> tuple[Learner, ...]:
     """The learners that `auto` races."""
     return tuple(
-        entry for entry in LEARNERS.values() if entry.races and (entry.regression or not table.regression)
+        entry
+        for entry in LEARNERS.values()
+        if entry.races
+        and (entry.regression or not table.regression)
+        and (entry.takes_weights or table.weights is None)
     )
 
 
@@ -124,3 +139,6 @@ def check_target(learner: Learner, table: Table) -> None:
             f'{learner.name} predicts classes, and "{table.target_name}" is a number. '
             f"Try {', '.join(others)} or {last}."
         )
+    if table.weights is not None and not learner.takes_weights:
+        *others, last = (entry.name for entry in LEARNERS.values() if entry.takes_weights)
+        raise InputError(f"{learner.name} cannot take weights. Try {', '.join(others)} or {last}.")

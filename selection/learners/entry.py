@@ -27,13 +27,10 @@ class Size:
     title: str
     # False for the size of a model, which a feature that the model never uses leaves as it is.
     counts_features: bool
-    # Such a front may lean on features that the others would shed. In the race, each feature costs it this share
-    # of its score, which gives the near ties to them.
-    feature_price: float = 0.0
 
 
 FEATURES = Size("number of features", counts_features=True)
-NODES = Size("tree size (nodes)", counts_features=False, feature_price=0.005)
+NODES = Size("tree size (nodes)", counts_features=False)
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,7 @@ class Learner:
     # "module:Class", a Predictor that takes more pains than the model with which subsets are compared.
     predictor: str = ""
     weighs: bool = False  # Whether its model is a Weigher, so that a search can begin by eliminating.
+    takes_weights: bool = False  # Whether it heeds the weights of rows.
 
     evaluations: int = 8_000  # The default budget of one search on a small table.
     small: int = _UNLIMITED  # Past this many rows its budget shrinks, as each subset costs so much more.

@@ -45,25 +45,28 @@ class _Fold:
     def __init__(self, table: Table, train: Ints, test: Ints, most_cells: int):
         training, testing, self._owner = encode(table.values[train], table.values[test], table.arity)
         target, rows = table.target[train], len(train)
+        weights = table.row_weights(train)
         dimensions, self._variances = training.shape[1], (training * training).mean(axis=0)
         self._rows, self._testing = len(test), wide(testing.T)
         self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
         if table.regression:
             self._blank, self._live = np.zeros(1), np.zeros(1, np.int64)
-            self._offsets = np.array([target.mean()])
-            self._sides = product(training, (target - target.mean())[:, None]) / rows
-            self._anchors = np.zeros((dimensions, 1))
+            self._offsets = np.array([(target * weights).mean()])
+            self._sides = product(training, ((target - self._offsets) * weights)[:, None]) / rows
+            self._anchors = product(training, weights[:, None]) / rows
+            training -= self._anchors.T
         else:
-            counts = np.bincount(target, minlength=len(table.classes))
+            counts = np.bincount(target, weights, len(table.classes))
             first, *others = np.flatnonzero(counts)
             self._blank, self._live = np.where(counts > 0, 0.0, NEVER), np.array(others, np.int64)
-            means = np.array([training[target == c].sum(axis=0) / max(n, 1) for c, n in enumerate(counts)])
+            members = (target[:, None] == np.arange(len(counts))) * weights[:, None]
+            means = product(members, training) / np.where(counts > 0, counts, 1)[:, None]
             self._offsets = np.log(counts[self._live] / counts[first])
             self._sides = np.ascontiguousarray((means[self._live] - means[first]).T)
             self._anchors = np.ascontiguousarray((means[self._live] + means[first]).T / 2)
             for c in np.flatnonzero(counts):
                 training[target == c] -= means[c]
-        training /= np.sqrt(rows)
+        training *= np.sqrt(weights / rows)[:, None]
         # On a very wide table the whole scatter matrix would cost more than it saves.
         shared = dimensions**2 <= most_cells and dimensions <= max(2 * rows, 1_500)
         self._scatter = product(training, training) if shared else None

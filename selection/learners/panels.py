@@ -57,9 +57,9 @@ def solve(matrix: Floats, ridge: float, sides: Floats) -> Floats:
     return to_matrix(solution, size, sides.shape[1])
 
 
-def solve_in_place(system: Floats, size: int, ridge: float, sides: Floats) -> None:
+def solve_in_place(system: Floats, size: int, ridge: float | Floats, sides: Floats) -> None:
     """`system` is square, and only its upper tiles are read. It becomes its factor, and `sides` the solution."""
-    _solve(system, size, ridge, sides)
+    _solve(system, size, np.full(size, ridge, np.float64), sides)
 
 
 def gaussian(
@@ -152,10 +152,10 @@ def _eliminate(
 
 
 @kernel
-def _solve(factor: Floats, size: int, ridge: float, sides: Floats) -> None:
+def _solve(factor: Floats, size: int, ridges: Floats, sides: Floats) -> None:
     """The backward substitution goes column by column, since a column of the factor lies in one panel."""
     for row in range(size):
-        factor[row // NARROW, row, row % NARROW] += ridge
+        factor[row // NARROW, row, row % NARROW] += ridges[row]
     for panel in range(len(factor) + len(sides)):
         own = panel < len(factor)
         for block in range(min(panel + 1, len(factor))):
@@ -184,20 +184,20 @@ def _solve(factor: Floats, size: int, ridge: float, sides: Floats) -> None:
 
 @kernel
 def leave_one_out(
-    products: Floats, lengths: Floats, numbers: Floats, penalty: float, sides: Floats,
+    products: Floats, lengths: Floats, numbers: Floats, penalties: Floats, sides: Floats,
     system: Floats, inverse: Floats, weights: Floats, misses: Floats,
-) -> float:  # fmt: skip
+) -> None:  # fmt: skip
     """Kernel ridge on some points, as `gaussian` takes them; `numbers` are its scale and 2.
 
-    Fills the weights, and the rows x outputs by which each row is missed if it is left out, whose squares it sums.
+    Fills the weights, and the rows x outputs by which each row is missed if it is left out.
     Such a miss is the row's weight over its entry of the inverse's diagonal.
     """
     size, height = len(misses), system.shape[1]
     _gaussian(products, lengths[:size], lengths, numbers, _YES, system)
     for at in range(0, sides.size, NARROW):
         store(weights, at, load_narrow(sides, at))
-    _solve(system, size, penalty, weights)
-    total, zero = 0.0, spread_narrow(numbers, 1) - spread_narrow(numbers, 1)
+    _solve(system, size, penalties, weights)
+    zero = spread_narrow(numbers, 1) - spread_narrow(numbers, 1)
     for panel in range(len(system)):
         first, last = panel * NARROW, min(size, (panel + 1) * NARROW)
         for row in range(first, height):
@@ -212,8 +212,6 @@ def leave_one_out(
         store(inverse, 0, squares)
         for row in range(first, last):
             for output in range(misses.shape[1]):
-                misses[row, output] = miss = (
+                misses[row, output] = (
                     weights[output // NARROW, row, output % NARROW] / inverse[0, 0, row - first]
                 )
-                total += miss * miss
-    return total

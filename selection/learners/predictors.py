@@ -20,7 +20,11 @@ class Refitted:
     def outputs(self, values: Floats) -> Floats:
         table, rows = self._table, self._table.rows + len(values)
         both = replace(
-            table, values=np.vstack([table.values, values]), target=np.resize(table.target, rows), groups=None
+            table,
+            values=np.vstack([table.values, values]),
+            target=np.resize(table.target, rows),
+            groups=None,
+            weights=None if table.weights is None else np.resize(table.weights, rows),
         )
         model = self._model(both, [(np.arange(table.rows), np.arange(table.rows, rows))])
         return model.predict(np.ones((1, table.features), bool))[0][0]

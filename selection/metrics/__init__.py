@@ -171,7 +171,11 @@ def _pooled_by_sklearn(
 def default_metric(table: Table) -> str:
     if table.regression:
         return RMSE.name
-    return (BALANCED_ACCURACY if np.bincount(table.target).max() > 0.8 * table.rows else ACCURACY).name
+    return (
+        BALANCED_ACCURACY
+        if np.bincount(table.target, table.row_weights()).max() > 0.8 * table.rows
+        else ACCURACY
+    ).name
 
 
 def metric_for(name: str, table: Table) -> Metric:

@@ -15,6 +15,7 @@ from ..data.table import Table
 ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 # From the truth, the predicted classes or values, each row's weight and the positive class, to a loss.
 PooledLoss = Callable[[Any, Floats, Floats, int], float]
+Truth = tuple[Floats, Floats]  # The targets of some rows, and their weights.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,8 @@ class Metric:
     compiled: bool = True  # If not, scikit-learn's scorer is called for every subset and fold.
     # The loss of all folds' predictions together. Without one, the folds' losses are averaged.
     pooled: PooledLoss | None = None
-    # For a regression metric with a pooled loss: that loss from the folds' own and their targets, if it follows.
-    recombined: Callable[[Floats, Sequence[Floats]], float] | None = None
+    # For a regression metric with a pooled loss: that loss from the folds' own and their rows, if it follows.
+    recombined: Callable[[Floats, Sequence[Truth]], float] | None = None
     needs_probabilities: bool = False
     needs_order: bool = False  # Of the rows, by how likely the positive class is.
     for_more_classes: str = ""  # The metric to use instead, if this one needs exactly two classes.
@@ -52,11 +53,14 @@ class Metric:
     def judge(self, table: Table, splits: Sequence[Split]) -> "Judge":
         return resolve_name(self.judge_class)(table, splits, self)
 
-    def tilt(self, counts: Ints) -> Floats | None:
-        """What multiplies each class's probability, given its training rows."""
-        return ((counts > 0) / (counts + 1)).astype(np.float32) if self.evens_classes else None
+    def tilt(self, table: Table, rows: Ints) -> Floats | None:
+        """What multiplies each class's probability, after training on those rows."""
+        if not self.evens_classes:
+            return None
+        counts = np.bincount(table.target[rows], table.row_weights(rows), len(table.classes))
+        return ((counts > 0) / (counts + 1)).astype(np.float32)
 
-    def over_folds(self, losses: Floats, truths: Sequence[Floats]) -> float:
+    def over_folds(self, losses: Floats, truths: Sequence[Truth]) -> float:
         """The loss of several folds together, from each one's."""
         return self.recombined(losses, truths) if self.recombined else float(losses.mean())
 
@@ -72,7 +76,9 @@ class Judge:
 
     def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
         self.metric = metric
-        self.truth = table.target[np.concatenate([test for _, test in splits])]
+        rows = np.concatenate([test for _, test in splits])
+        self.truth, self.weights = table.target[rows], table.row_weights(rows)
+        self.weighted = table.weights is not None
         ends = np.cumsum([0, *(len(test) for _, test in splits)])
         self.spans = [slice(start, end) for start, end in pairwise(ends)]
 
@@ -100,6 +106,12 @@ class Judge:
     def parts(self, outputs: Floats) -> Floats | None:
         """Each row's share in the search score of a single subset, if rows have shares. Their mean is that score."""
         return None
+
+    def _mean(self, values: Floats, span: slice) -> Floats:
+        """Of subsets x some rows, by the rows' weights."""
+        if not self.weighted:
+            return values.mean(axis=1)
+        return (values * self.weights[span]).sum(axis=1) / self.weights[span].sum()
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         raise NotImplementedError

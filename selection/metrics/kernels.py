@@ -119,16 +119,16 @@ def brier(probabilities: Floats, truth: Ints, weight: Floats) -> Floats:
 
 
 @kernel
-def f1(chosen: Ints, truth: Ints, classes: int, positive: int) -> Floats:
+def f1(chosen: Ints, truth: Ints, weight: Floats, classes: int, positive: int) -> Floats:
     """1 - F1 of the positive class or, if that is negative, averaged over the classes seen or predicted."""
     result = np.empty(len(chosen))
     for s in range(len(chosen)):
         hits = np.zeros(classes)
         mentions = np.zeros(classes)
         for r in range(len(truth)):
-            hits[truth[r]] += chosen[s, r] == truth[r]
-            mentions[truth[r]] += 1
-            mentions[chosen[s, r]] += 1
+            hits[truth[r]] += weight[r] * (chosen[s, r] == truth[r])
+            mentions[truth[r]] += weight[r]
+            mentions[chosen[s, r]] += weight[r]
         total, seen = 0.0, 0
         for c in range(classes):
             if mentions[c] and (positive < 0 or c == positive):

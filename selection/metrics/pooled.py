@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .base import Truth
 
 
 def error(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
@@ -20,7 +21,7 @@ def balanced_error(truth: Ints, predictions: Floats, weight: Floats, positive: i
 
 def f1(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
     hits, _, mentions = _counts(truth, predictions, weight, positive)
-    return float(1 - 2 * hits[positive] / max(mentions[positive], 1))
+    return float(1 - 2 * hits[positive] / (mentions[positive] or 1))
 
 
 def macro_f1(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> float:
@@ -41,8 +42,7 @@ def root_squared_error(truth: Floats, predictions: Floats, weight: Floats, posit
 
 
 def unexplained(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
-    variance = float(np.average((truth - np.average(truth, weights=weight)) ** 2, weights=weight))
-    return squared_error(truth, predictions, weight, positive) / (variance or math.nan)
+    return squared_error(truth, predictions, weight, positive) / (variance(truth, weight) or math.nan)
 
 
 def _counts(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> tuple[np.ndarray, ...]:
@@ -54,15 +54,18 @@ def _counts(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> 
     return hits, rows, rows + np.bincount(predicted, weight, classes)
 
 
-def mean_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
-    return float(np.average(losses, weights=list(map(len, truths))))
+def variance(truth: Floats, weight: Floats) -> float:
+    return float(np.average((truth - np.average(truth, weights=weight)) ** 2, weights=weight))
 
 
-def root_mean_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
+def mean_by_rows(losses: Floats, truths: Sequence[Truth]) -> float:
+    return float(np.average(losses, weights=[weight.sum() for _, weight in truths]))
+
+
+def root_mean_by_rows(losses: Floats, truths: Sequence[Truth]) -> float:
     return math.sqrt(mean_by_rows(losses**2, truths))
 
 
-def unexplained_by_rows(losses: Floats, truths: Sequence[Floats]) -> float:
-    return mean_by_rows(losses * [truth.var() for truth in truths], truths) / float(
-        np.concatenate(truths).var()
-    )
+def unexplained_by_rows(losses: Floats, truths: Sequence[Truth]) -> float:
+    whole = variance(*map(np.concatenate, zip(*truths, strict=True)))
+    return mean_by_rows(losses * [variance(*truth) for truth in truths], truths) / whole

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
@@ -43,22 +44,39 @@ class _EchoLabels(ClassifierMixin, BaseEstimator):
 def pooled_loss(
     metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floats, positive: int
 ) -> float:
-    """A PooledLoss, for a metric of scikit-learn's. The weights are whole numbers."""
-    truth, predictions = (np.repeat(values, weight.astype(np.int64)) for values in (truth, predictions))
+    """A PooledLoss, for a metric of scikit-learn's."""
+    given = weight if (weight % 1).any() else None
+    if given is None:  # Not every metric takes weights, but all take copies.
+        truth, predictions = (np.repeat(values, weight.astype(np.int64)) for values in (truth, predictions))
     if truth.dtype.kind == "f":
-        return _applied(metric, get_scorer(metric.name), _EchoRegressor(), predictions[:, None], truth)
+        return _applied(metric, get_scorer(metric.name), _EchoRegressor(), predictions[:, None], truth, given)
     if metric.name in ONE_SIDED:
         truth, predictions = truth == positive, predictions == positive
     return _applied(
-        metric, get_scorer(metric.name), _EchoLabels(), predictions.astype(np.int64), truth.astype(np.int64)
+        metric,
+        get_scorer(metric.name),
+        _EchoLabels(),
+        predictions.astype(np.int64),
+        truth.astype(np.int64),
+        given,
     )
 
 
-def _applied(metric: Metric, scorer: Any, echo: Any, answer: np.ndarray, truth: np.ndarray) -> float:
+def scored(scorer: Any, model: Any, X: Any, truth: np.ndarray, weights: Floats | None) -> float:
+    """Weights go straight to the scorer, whether or not the user routes metadata."""
+    if weights is None:
+        return float(scorer(model, X, truth))
+    with config_context(enable_metadata_routing=False):
+        return float(scorer(model, X, truth, sample_weight=weights))
+
+
+def _applied(
+    metric: Metric, scorer: Any, echo: Any, answer: np.ndarray, truth: np.ndarray, weights: Floats | None
+) -> float:
     try:
         with quietly():
-            return metric.as_loss(float(scorer(echo, answer, truth)))
-    except (ValueError, AttributeError) as error:
+            return metric.as_loss(scored(scorer, echo, answer, truth, weights))
+    except (ValueError, AttributeError, TypeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"The metric {metric.name} cannot score this target: {cause}") from error
 
@@ -88,16 +106,20 @@ class SklearnJudge(Judge):
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         metric, truth = self.metric, self.truth[span]
+        weights = self.weights[span] if self.weighted else None
         if metric.pooled:
             return np.array(
                 [
-                    metric.pooled(truth, p, np.ones(len(truth)), metric.positive)
+                    metric.pooled(truth, p, self.weights[span], metric.positive)
                     for p in self.predictions(outputs)
                 ]
             )
         if self._regression:
             return np.array(
-                [_applied(metric, self._scorer, _EchoRegressor(), answer.T, truth) for answer in outputs]
+                [
+                    _applied(metric, self._scorer, _EchoRegressor(), answer.T, truth, weights)
+                    for answer in outputs
+                ]
             )
         held = self._present[np.isin(self._present, truth)]
         # With one class there is no recall and no order. A fold that lacks a rare class is ordered on the others.
@@ -109,5 +131,5 @@ class SklearnJudge(Judge):
         echo.classes_ = self._labels[columns]
         answers = outputs[:, columns].transpose(0, 2, 1).astype(np.float64)
         return np.array(
-            [_applied(metric, self._scorer, echo, answer, self._labels[truth]) for answer in answers]
+            [_applied(metric, self._scorer, echo, answer, self._labels[truth], weights) for answer in answers]
         )

@@ -26,6 +26,8 @@ class _Packed(msgspec.Struct, frozen=True):
     groups: bytes | None
     outer: list[tuple[bytes, bytes]]
     inner: list[list[tuple[bytes, bytes]]]  # Empty unless the user gave a splitter.
+    weights: bytes | None = None
+    weights_name: str | None = None
 
 
 def pack(problem: Problem) -> bytes:
@@ -46,6 +48,8 @@ def pack(problem: Problem) -> bytes:
         groups=None if table.groups is None else table.groups.astype("<i8").tobytes(),
         outer=[_pack_split(split) for split in problem.outer],
         inner=[[_pack_split(split) for split in splits] for splits in problem.inner or ()],
+        weights=None if table.weights is None else table.weights.astype("<f8").tobytes(),
+        weights_name=table.weights_name,
     )
     # Deflating a large table of measurements takes longer than sending it, and saves little.
     return zlib.compress(msgspec.msgpack.encode(packed), 1 if values.nbytes < 2**25 else 0)
@@ -79,6 +83,8 @@ def _table(packed: _Packed) -> Table:
         classes=packed.classes,
         target_name=packed.target_name,
         groups=None if packed.groups is None else np.frombuffer(packed.groups, "<i8").reshape(len(target)),
+        weights=None if packed.weights is None else np.frombuffer(packed.weights, "<f8").reshape(len(target)),
+        weights_name=packed.weights_name,
     )
     # Kernels index with these codes and do not check bounds.
     if len(table.categories) != table.features or np.isinf(table.values).any():
@@ -87,6 +93,8 @@ def _table(packed: _Packed) -> Table:
         _check_range(table.values[:, column], table.arity[column])
     if not np.isfinite(target).all():
         raise ValueError("a row has no target")
+    if table.weights is not None and not (np.isfinite(table.weights) & (table.weights > 0)).all():
+        raise ValueError("a weight is not a positive number")
     if packed.classes:
         _check_range(target, len(packed.classes))
     return table

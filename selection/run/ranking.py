@@ -1,10 +1,12 @@
 """A filter's ranking of the training rows of one search, within the budget of time and memory."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..data.cells import Mending
-from ..data.folds import sample
+from ..data.folds import as_copies, sample
 from ..filters import FILTERS
 from ..filters.base import Verdict, with_classes
 from ..problem import Problem
@@ -22,12 +24,13 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
     table, kind = problem.table, FILTERS[name]
     rng = stream(problem.settings.seed, "filter rows", search)
     joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // table.features))
-    rows = sample(table, problem.training_rows(search), _MOST_ROWS if kind.univariate else joint_rows, rng)
+    most = _MOST_ROWS if kind.univariate else joint_rows
+    rows = as_copies(table, sample(table, problem.training_rows(search), most, rng), most)
     mends, extremes = search_class(problem.settings.search).mends, problem.settings.trust_extremes
 
     def verdict(filter_: str, columns: Ints) -> Verdict:
         """A feature scores as its values do or as its gaps do, whichever is higher."""
-        part = with_classes(table.take(rows, columns))
+        part = with_classes(replace(table.take(rows, columns), weights=None))
         if not mends:
             return FILTERS[filter_].apply(part)
         mending = Mending.learn(part, np.arange(part.rows), extremes)

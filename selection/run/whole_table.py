@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.folds import sample
+from ..data.folds import as_copies, sample
 from ..data.table import Table
 from ..errors import InputError
 from ..filters import FILTERS
@@ -12,6 +12,7 @@ from .definition import check_table
 
 JOINT_ROWS = 5_000  # A filter that looks at features jointly compares all pairs of rows, or of features.
 _JOINT_CELLS = 100_000_000
+_MOST_COPIES = 1_000_000
 _BLOCK_CELLS = 2_000_000
 
 
@@ -21,6 +22,7 @@ def verdict_on(table: Table, name: str, most_rows: int | None = None, seed: int 
     kind, table = FILTERS[name], with_classes(table)
     most = most_rows or (table.rows if kind.univariate else JOINT_ROWS)
     rows = sample(table, np.arange(table.rows), most, stream(seed, "filter rows"))
+    used, rows = len(rows), as_copies(table, rows, _MOST_COPIES if kind.univariate else most)
     cells = len(rows) * table.features
     if not kind.univariate:
         if cells > _JOINT_CELLS:
@@ -28,6 +30,6 @@ def verdict_on(table: Table, name: str, most_rows: int | None = None, seed: int 
                 f"{name} takes at most {_JOINT_CELLS:,} cells, and {len(rows):,} rows of {table.features:,} "
                 "features are more. Lower --rows, or use info-gain."
             )
-        return kind.apply(table.take(rows)), len(rows)
+        return kind.apply(table.take(rows)), used
     blocks = np.array_split(np.arange(table.features), min(table.features, -(-cells // _BLOCK_CELLS)))
-    return Verdict(np.concatenate([kind.apply(table.take(rows, b)).scores for b in blocks])), len(rows)
+    return Verdict(np.concatenate([kind.apply(table.take(rows, b)).scores for b in blocks])), used

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from ..arrays import Floats, Ints, Masks, Split
-from ..data.folds import folds, sample
+from ..arrays import Floats, Masks, Split
+from ..data.folds import effective_rows, folds, sample
 from ..data.table import Table
 from ..learners import Learner
 from ..learners.base import Probe, Scorer, ScorerFactory
@@ -55,7 +55,7 @@ class SearchSpace:
         training = problem.training_rows(brief.search)
         self.training_rows = len(training)
         self.rows = sample(problem.table, training, self._most_rows, self.stream("rows"))
-        self.effective_rows = _effective_rows(problem, self.rows)
+        self.effective_rows = effective_rows(problem.table, self.rows, problem.metric.by_class)
         self._problem = problem
         self._factory = learner.scorer if learner.model or estimator is None else estimator
         self._table = learner.taming(problem.table, self.rows)
@@ -85,10 +85,10 @@ class SearchSpace:
         ]
         return [(train, test) for train, test in within if len(train) and len(test)]
 
-    def inner_splits(self, purpose: str = "inner") -> list[Split]:
+    def inner_splits(self) -> list[Split]:
         if self.settings.inner:
-            return self.folds(self.settings.inner, purpose)
-        return self.folds(self.learner.folds, purpose, self.learner.inner_repeats(len(self.rows)))
+            return self.folds(self.settings.inner, "inner")
+        return self.folds(self.learner.folds, "inner", self.learner.inner_repeats(len(self.rows)))
 
     def race_splits(self) -> list[Split]:
         """The same for all built-in learners, so that their scores compare. A search that follows a path keeps them."""
@@ -133,16 +133,6 @@ class SearchSpace:
                 held = rng.permutation(np.flatnonzero(masks[row]))
                 masks[row, held[np.cumsum(self.widths[held]) > self.cap - self.forced]] = False
         return masks
-
-
-def _effective_rows(problem: Problem, rows: Ints) -> float:
-    """A group counts as one. Where classes count alike, a score is only as steady as the rare ones make it."""
-    table = problem.table
-    units = np.arange(len(rows)) if table.groups is None else table.groups[rows]
-    if not problem.metric.by_class:
-        return len(np.unique(units))
-    counts = np.array([len(np.unique(units[table.target[rows] == c])) for c in np.unique(table.target[rows])])
-    return float(len(counts) ** 2 / (1 / counts).sum())
 
 
 class Memo:

@@ -15,7 +15,10 @@ from ..table_options import (
 )
 
 if TYPE_CHECKING:
+    from ....protocols.journal import Origin
     from ....selection.data.settings import Settings
+    from ....selection.problem import Problem
+    from ...tables.preparation import Prepared
 
 
 def add(subparsers: Any) -> None:
@@ -107,31 +110,34 @@ def settings_of(args: Namespace, **constraints: Any) -> "Settings":
     return Settings(filters=filters, migration=not args.no_migration, **given, **constraints)
 
 
+def defined(args: Namespace) -> "tuple[Prepared, Problem, Origin]":
+    """The table as it was read, the problem that the options pose, and what the journal says of both."""
+    from ....protocols.journal import Origin, Source
+
+    loaded = load_table(args)
+    settings = settings_of(
+        args,
+        max_features=args.max_features,
+        trust_extremes=args.trust_extremes,
+        keep=loaded.keep,
+        together=loaded.together,
+    )
+    origin = Origin(
+        Path(args.data).name,
+        without_driver_options(args.argv),
+        tuple(note.text for note in loaded.notes),
+        str(args.data),
+        Source(str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), loaded.time),
+        loaded.alarms,
+    )
+    return loaded, problem_from_options(args, loaded, settings), origin
+
+
 def run(args: Namespace) -> int:
     from ..driver import Driver
 
     with Driver(args) as driver:
-        from ....protocols.journal import Origin, Source
-
-        loaded = load_table(args)
-        settings = settings_of(
-            args,
-            max_features=args.max_features,
-            trust_extremes=args.trust_extremes,
-            keep=loaded.keep,
-            together=loaded.together,
-        )
-        problem = problem_from_options(args, loaded, settings)
-        notes = tuple(note.text for note in loaded.notes)
-        for note in notes:
+        _, problem, origin = defined(args)
+        for note in origin.notes:
             driver.say(note)
-        source = Source(str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), loaded.time)
-        origin = Origin(
-            Path(args.data).name,
-            without_driver_options(args.argv),
-            notes,
-            str(args.data),
-            source,
-            loaded.alarms,
-        )
         return driver.start(problem, origin)

@@ -44,19 +44,31 @@ class Likelihoods:
         return total.T
 
 
-def learn(values: Floats, arity: Ints, target: Ints, classes: int) -> Likelihoods:
+def learn(values: Floats, arity: Ints, target: Ints, classes: int, weights: Floats) -> Likelihoods:
     columns = np.ascontiguousarray(values.T)
     first_value = np.cumsum(arity) - arity
     precision, means, deviations, nominal = _learn(
-        columns, np.sort(columns, axis=1), arity, first_value, np.ascontiguousarray(target, np.int64), classes
+        columns,
+        np.sort(columns, axis=1),
+        arity,
+        first_value,
+        np.ascontiguousarray(target, np.int64),
+        classes,
+        weights,
     )
-    prior = (np.bincount(target, minlength=classes) + 1) / (len(target) + classes)
+    prior = (np.bincount(target, weights, classes) + 1) / (len(target) + classes)
     return Likelihoods(np.log(prior), arity, precision, means, deviations, first_value, nominal)
 
 
 @kernel
 def _learn(
-    columns: Floats, ordered: Floats, arity: Ints, first_value: Ints, target: Ints, classes: int
+    columns: Floats,
+    ordered: Floats,
+    arity: Ints,
+    first_value: Ints,
+    target: Ints,
+    classes: int,
+    weights: Floats,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     features, rows = columns.shape
     precision = np.ones(features)
@@ -70,8 +82,8 @@ def _learn(
         if arity[f]:
             for r in range(rows):
                 if not math.isnan(column[r]):
-                    nominal[first_value[f] + int(column[r]), target[r]] += 1
-                    known[target[r]] += 1
+                    nominal[first_value[f] + int(column[r]), target[r]] += weights[r]
+                    known[target[r]] += weights[r]
             for v in range(first_value[f], first_value[f] + arity[f]):
                 for c in range(classes):
                     nominal[v, c] = math.log((nominal[v, c] + 1) / (known[c] + arity[f]))
@@ -85,17 +97,18 @@ def _learn(
         step = precision[f] = span / gaps if gaps else 0.01
         for r in range(rows):
             if not math.isnan(column[r]):
-                means[f, target[r]] += np.rint(column[r] / step) * step
-                known[target[r]] += 1
+                means[f, target[r]] += np.rint(column[r] / step) * step * weights[r]
+                known[target[r]] += weights[r]
         for c in range(classes):
-            means[f, c] /= max(known[c], 1.0)
+            known[c] = known[c] or 1.0
+            means[f, c] /= known[c]
         for r in range(rows):
             if not math.isnan(column[r]):
                 deviations[f, target[r]] += (
                     (np.rint(column[r] / step) * step - means[f, target[r]]) / step
-                ) ** 2
+                ) ** 2 * weights[r]
         for c in range(classes):
-            deviations[f, c] = step * max(math.sqrt(deviations[f, c] / max(known[c], 1.0)), 1 / 6)
+            deviations[f, c] = step * max(math.sqrt(deviations[f, c] / known[c]), 1 / 6)
     return precision, means, deviations, nominal
 
 

@@ -31,7 +31,7 @@ class NaiveBayes:
         start = 0
         for train, test in splits:
             training, testing, arity = self._coded(table, train, test)
-            model = learn(training, arity, table.target[train], self._classes)
+            model = learn(training, arity, table.target[train], self._classes, table.row_weights(train))
             _store(model.log_terms(testing), model.log_prior, start, self._terms, self._units)
             start += len(test)
 

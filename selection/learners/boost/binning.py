@@ -65,15 +65,17 @@ def _places(column: Floats, arity: int, table: Table) -> Floats:
         return np.array([*map(float, range(arity)), np.nan])
     known = ~np.isnan(column)
     category = column[known].astype(np.int64)
-    counts = np.bincount(category, minlength=arity + 1)
+    weights = table.row_weights()
+    counts = np.bincount(category, weights[known], arity + 1)
     if table.regression:
-        sums = np.bincount(category, (table.target - table.target.mean())[known], arity + 1)[:, None]
+        departures = (table.target - (table.target * weights).mean()) * weights
+        sums = np.bincount(category, departures[known], arity + 1)[:, None]
     else:
         classes = len(table.classes)
-        cells = np.bincount(category * classes + table.target[known], minlength=(arity + 1) * classes)
+        cells = np.bincount(category * classes + table.target[known], weights[known], (arity + 1) * classes)
         sums = (
             cells.reshape(-1, classes)
-            - counts[:, None] * np.bincount(table.target, minlength=classes) / table.rows
+            - counts[:, None] * np.bincount(table.target, weights, classes) / table.rows
         )
     means = sums / (counts + _PRIOR_ROWS)[:, None]
     # Of many classes, the order follows the direction in which the most telling category differs from the rest.

@@ -43,7 +43,7 @@ def lay_out(
 
 
 @kernel
-def _gradients(raw: Floats, truth: Floats, regression: bool, pairs: Floats) -> None:
+def _gradients(raw: Floats, truth: Floats, weights: Floats, regression: bool, pairs: Floats) -> None:
     """`raw` and `truth` are outputs x padded rows, and `pairs` has a pair for each. A lone logit is against 0."""
     outputs, width = raw.shape
     zero, one = fill(_ZERO), fill(_ONE)
@@ -61,6 +61,7 @@ def _gradients(raw: Floats, truth: Floats, regression: bool, pairs: Floats) -> N
             at = c * width + r
             share = load(raw, at) if regression else load(pairs, 2 * at) / total
             slope, curve = load(truth, at) - share, one if regression else share * (one - share)
+            slope, curve = slope * load(weights, r), curve * load(weights, r)
             store(pairs, 2 * at, zip_low(slope, curve))
             store(pairs, 2 * at + SINGLES, zip_high(slope, curve))
 
@@ -225,7 +226,7 @@ def add_trees(codes: Ints, splits: Ints, counts: Ints, values: Floats, leaves: I
 @kernel
 def grow_trees(
     codes: Ints, starts: Ints, usual: Ints, bases: Ints, cells: Ints, ends: Ints,
-    truth: Floats, raw: Floats, regression: bool,
+    truth: Floats, weights: Floats, raw: Floats, regression: bool,
     rate: float, share: float, prior_rows: float, fewest_rows: float, evidence: float, favours: Floats,
     pairs: Floats, rows: Ints, spare: Ints, leaves: Ints,
     histograms: Floats, sums: Floats, spans: Ints, scratch: Floats,
@@ -240,7 +241,7 @@ def grow_trees(
     """
     trees, idle, at_first = 0, 0, 0.0
     for turn in range(len(counts)):
-        _gradients(raw, truth, regression, pairs)
+        _gradients(raw, truth, weights, regression, pairs)
         own = pairs[turn % len(raw)]
         taken, squares, curves, bar = np.uint64(0), 0.0, 1e-3, np.uint32(share * 65536)
         for r in range(len(leaves)):

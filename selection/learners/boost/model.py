@@ -52,11 +52,13 @@ class Booster:
         self.bins = learn_bins(table)
         self._codes = self.bins.code(table.values)
         self._regression, self._classes = table.regression, len(table.classes)
+        weights = table.row_weights()
         if table.regression:
-            self._mean, self._scale = table.target.mean(), table.target.std() or 1.0
+            self._mean = (table.target * weights).mean()
+            self._scale = math.sqrt(((table.target - self._mean) ** 2 * weights).mean()) or 1.0
             truth, self._start = (table.target[None] - self._mean) / self._scale, np.zeros(1)
         else:
-            counts = np.bincount(table.target, minlength=self._classes)
+            counts = np.bincount(table.target, weights, self._classes)
             self._present = np.flatnonzero(counts)
             self._live = self._present[-1:] if len(self._present) <= 2 else self._present
             truth = table.target == self._live[:, None]
@@ -65,6 +67,8 @@ class Booster:
             )
         self._truth = aligned((len(truth), padded(table.rows, SINGLES)), np.float32)
         self._truth[:, : table.rows] = truth
+        self._weights = aligned(self._truth.shape[1:], np.float32)
+        self._weights[: table.rows] = weights
 
     def grow(self, picks: Ints, rules: Rules) -> Trees:
         codes, starts, usual = self._codes[picks], self.bins.starts[picks], self.bins.usual[picks]
@@ -87,7 +91,7 @@ class Booster:
             draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
             favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
         count = growth.grow_trees(
-            *(codes, starts, usual, bases, cells, ends, self._truth, raw, self._regression),
+            *(codes, starts, usual, bases, cells, ends, self._truth, self._weights, raw, self._regression),
             *(rules.rate, SHARE, PRIOR_ROWS, FEWEST_ROWS, EVIDENCE, favours),
             aligned((outputs, 2 * raw.shape[1]), np.float32),
             np.empty(rows + 1, np.uint32),

@@ -35,24 +35,25 @@ THOROUGH = Effort(640, exact_rows=2_500, centres=1_536, coarse=False)
 
 
 class Machine:
-    """A fit of some training rows, which are already encoded."""
+    """A fit of some training rows, which are already encoded. `says` are their weights."""
 
-    def __init__(self, values: Floats, target: Ints, classes: int, effort: Effort):
+    def __init__(self, values: Floats, target: Ints, says: Floats, classes: int, effort: Effort):
         # Rows are sampled by taking every so many, which is stratified in this order.
         order = np.argsort(target, kind="stable")
-        self._values, target, self._classes = values[order], target[order], classes
+        self._values, target, says, self._classes = values[order], target[order], says[order], classes
         if classes:
-            self._prior = np.bincount(target, minlength=classes) / len(target)
+            self._prior = np.bincount(target, says, classes) / len(target)
             self._present = np.flatnonzero(self._prior)
             live = self._present[-1:] if len(self._present) <= 2 else self._present
             self._mean, targets = self._prior[live], target[:, None] == live
             self._own = np.minimum(np.searchsorted(live, target), len(live) - 1)
         else:
-            self._mean, targets = np.array([target.mean()]), target[:, None]
+            self._mean, targets = np.array([(target * says).mean()]), target[:, None]
             self._own = np.zeros(len(target), np.int64)
         self._ridge = Ridge(
             self._values,
             targets - self._mean,
+            says,
             effort.tuning_rows,
             effort.exact_rows,
             effort.centres,
@@ -61,7 +62,7 @@ class Machine:
         if classes:
             tuned = self._ridge.tuned_on
             self._link = self._calibrate(
-                target[tuned], (targets - self._mean)[tuned] - self._ridge.tuning.misses
+                target[tuned], says[tuned], (targets - self._mean)[tuned] - self._ridge.tuning.misses
             )
 
     def outputs(self, values: Floats) -> Floats:
@@ -93,11 +94,13 @@ class Machine:
         """Present classes x rows: how far each is from its share of the training rows."""
         return np.vstack([-sums, sums]) if len(self._present) == 2 else sums
 
-    def _calibrate(self, truth: Ints, left_out: Floats) -> Floats:
+    def _calibrate(self, truth: Ints, says: Floats, left_out: Floats) -> Floats:
         """The link under which the rows that were left out have the best Brier score."""
         shares = _shares(self._departures(left_out.T), self._prior[self._present], _LINKS)
         scores = brier(
-            shares, np.searchsorted(self._present, truth).astype(np.int32), np.ones(len(truth), np.float32)
+            shares,
+            np.searchsorted(self._present, truth).astype(np.int32),
+            (says / says.max()).astype(np.float32),
         )
         # Where no row was got wrong, there is no end to how sure it would otherwise be.
         return _LINKS[[np.argmin(scores + _LINKS[:, 0] * _LINKS[:, 2] / (50 * len(truth)))]]
@@ -136,7 +139,11 @@ class Kernel(SplitBySplit):
     def __init__(self, table: Table, splits: Sequence[Split]):
         self._splits, self._classes = len(splits), len(table.classes)
         self._folds = [
-            (*_scaled(table.values[train], table.values[test], table.arity), table.target[train])
+            (
+                *_scaled(table.values[train], table.values[test], table.arity),
+                table.target[train],
+                table.row_weights(train),
+            )
             for train, test in splits
         ]
 
@@ -149,10 +156,10 @@ class Kernel(SplitBySplit):
         return machine.outputs(testing)
 
     def _fit(self, mask: Masks, split: int) -> tuple[Machine, Floats, Ints]:
-        training, testing, owner, target = self._folds[split]
+        training, testing, owner, target, says = self._folds[split]
         used = mask[owner]
         effort = Effort(min(max(len(target) // 6, 160), 320), exact_rows=1_000, centres=448, coarse=True)
-        return Machine(training[:, used], target, self._classes, effort), testing[:, used], owner[used]
+        return Machine(training[:, used], target, says, self._classes, effort), testing[:, used], owner[used]
 
 
 class KernelPredictor:
@@ -161,7 +168,7 @@ class KernelPredictor:
     def __init__(self, table: Table):
         self._table = table
         training, _, _ = _scaled(table.values, table.values[:0], table.arity)
-        self._machine = Machine(training, table.target, len(table.classes), THOROUGH)
+        self._machine = Machine(training, table.target, table.row_weights(), len(table.classes), THOROUGH)
 
     def outputs(self, values: Floats) -> Floats:
         return self._machine.outputs(_scaled(self._table.values, values, self._table.arity)[1])

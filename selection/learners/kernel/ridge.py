@@ -38,8 +38,11 @@ class Tuning:
     misses: Floats  # Those rows x outputs: by how much the others fall short of each.
 
 
-def tune(points: Points, targets: Floats, coarse: bool) -> Tuning:
-    """Climb the grid by exact leave-one-out error, going on in a direction for as long as that helps."""
+def tune(points: Points, targets: Floats, says: Floats, coarse: bool) -> Tuning:
+    """Climb the grid by exact leave-one-out error, going on in a direction for as long as that helps.
+
+    `says` are the rows' weights. A row that counts twice has half the penalty.
+    """
     count, lengths = points.count, points.lengths
     products = cross(points.panels, points.panels, count, upper=True)
     sides, system = to_panels(targets, products.shape[1]), blank(products.shape[1], count)
@@ -56,9 +59,10 @@ def tune(points: Points, targets: Floats, coarse: bool) -> Tuning:
                 np.empty_like(sides),
                 np.empty(targets.shape),
             )
-            total = leave_one_out(
-                products, lengths, numbers, 2.0**penalty, sides, system, inverse, weights, misses
+            leave_one_out(
+                products, lengths, numbers, 2.0**penalty / says, sides, system, inverse, weights, misses
             )
+            total = float((misses * misses * says[:, None]).sum())
             tried[width, penalty] = total, Tuning(numbers[0], 2.0**penalty, weights, misses)
         return tried[width, penalty][0]
 
@@ -78,12 +82,19 @@ def evenly(count: int, most: int) -> Ints:
 
 class Ridge:
     def __init__(
-        self, values: Floats, targets: Floats, tuning_rows: int, exact_rows: int, centres: int, coarse: bool
+        self,
+        values: Floats,
+        targets: Floats,
+        says: Floats,
+        tuning_rows: int,
+        exact_rows: int,
+        centres: int,
+        coarse: bool,
     ):
         """Past `exact_rows`, only so many rows are `centres`, after Nyström, and all rows fit their weights."""
         self._outputs, self.tuned_on = targets.shape[1], evenly(len(values), tuning_rows)
         self._centres = Points(values[self.tuned_on])
-        self.tuning = tuning = tune(self._centres, targets[self.tuned_on], coarse)
+        self.tuning = tuning = tune(self._centres, targets[self.tuned_on], says[self.tuned_on], coarse)
         self._weights = tuning.weights
         if len(values) <= tuning_rows:
             return
@@ -93,15 +104,17 @@ class Ridge:
         system = own.similarity(own, tuning.scale)
         if own.count == len(values):
             self._weights = to_panels(targets, system.shape[1])
-            solve_in_place(system, own.count, tuning.penalty, self._weights)
+            solve_in_place(system, own.count, tuning.penalty / says, self._weights)
             return
         system *= tuning.penalty
         self._weights = blank(system.shape[1], self._outputs)
         for start in range(0, len(values), _BLOCK):
             block = Points(values[start : start + _BLOCK]).similarity(own, tuning.scale)
+            roots = np.sqrt(says[start : start + _BLOCK, None])
+            block[:, : len(roots)] *= roots
             system += cross(block, block, own.count, upper=True)
             self._weights += cross(
-                block, to_panels(targets[start : start + _BLOCK], block.shape[1]), own.count
+                block, to_panels(targets[start : start + _BLOCK] * roots, block.shape[1]), own.count
             )
         solve_in_place(system, own.count, _JITTER * (tuning.penalty + len(values) * 1e-4), self._weights)
 

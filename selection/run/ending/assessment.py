@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ... import memory
-from ...arrays import Floats, Split
+from ...arrays import Floats, Ints, Split
 from ...data.folds import sample
 from ...learners import Learner
 from ...learners.base import Forecast, ScorerFactory
@@ -23,6 +23,7 @@ class OuterTest:
         """All the `learners`' models learn from the same rows, whatever their features, so that they compare."""
         self._problem, table = problem, problem.table
         self._train, self._test = problem.outer[search - 1]
+        self._weights = table.row_weights()
         self._sampled = any(learner.sampled for learner in learners)
         if self._sampled:
             most = min(
@@ -42,13 +43,16 @@ class OuterTest:
         forecasts = [
             [scorer.forecast(np.isin(columns, member.features)) for member in front] for scorer in scorers
         ]
-        truth, tested = table.target[np.concatenate([test for _, test in splits])], []
+        rows, tested = np.concatenate([test for _, test in splits]), []
         for member, parts in zip(front, zip(*forecasts, strict=True), strict=True):
             predictions, confusion = np.concatenate([part.predictions for part in parts]), []
             if metric.pooled and table.classes and np.isfinite(predictions).all():
-                pairs, counts = np.unique([truth, predictions.astype(np.int64)], axis=1, return_counts=True)
-                confusion = [tuple(cell) for cell in np.vstack([pairs, counts]).T.tolist()]
-            loss = self._loss(parts, truth, predictions)
+                classes = len(table.classes)
+                cells = np.bincount(
+                    table.target[rows] * classes + predictions.astype(np.int64), self._weights[rows]
+                )
+                confusion = [(*divmod(c, classes), float(cells[c])) for c in np.flatnonzero(cells).tolist()]
+            loss = self._loss(parts, rows, predictions)
             tested.append(
                 replace(member, test_loss=loss, test_size=parts[0].size, confusion=tuple(confusion))
             )
@@ -69,17 +73,19 @@ class OuterTest:
             predictions[start :: len(forecasts)] = forecast.predictions
             evidence[start :: len(forecasts)] = forecast.evidence
         assessment = Assessment(
-            loss=self._loss(forecasts, table.target[self._test], predictions),
+            loss=self._loss(forecasts, self._test, predictions),
             size=forecasts[0].size,
             rows=len(splits[0][0]),
             predictions=zlib.compress(predictions.astype("<f8").tobytes()),
         )
         return assessment, evidence
 
-    def _loss(self, parts: Sequence[Forecast], truth: np.ndarray, predictions: Floats) -> float | None:
+    def _loss(self, parts: Sequence[Forecast], rows: Ints, predictions: Floats) -> float | None:
         metric, losses = self._problem.metric, np.array([part.losses[0] for part in parts])
         if metric.pooled and len(parts) > 1 and np.isfinite(predictions).all():
-            losses = np.array([metric.pooled(truth, predictions, np.ones(len(truth)), metric.positive)])
+            losses = np.array(
+                [metric.pooled(self._table.target[rows], predictions, self._weights[rows], metric.positive)]
+            )
         return float(losses[np.isfinite(losses)].mean()) if np.isfinite(losses).any() else None
 
     def _splits(self, columns: int) -> list[Split]:

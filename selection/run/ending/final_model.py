@@ -22,11 +22,7 @@ class FinalModel:
         )
         self.schema = training.take(np.arange(0))  # Its features, with no rows.
         self._predictor = learner.fit(learner.taming(training, np.arange(training.rows)))
-        self._tilt = (
-            None
-            if table.regression
-            else metric.tilt(np.bincount(training.target, minlength=len(table.classes)))
-        )
+        self._tilt = None if table.regression else metric.tilt(training, np.arange(training.rows))
 
     def outputs(self, values: Floats) -> Floats:
         """For rows that are coded like the schema: rows x the classes' probabilities, or rows x 1 for a number."""

@@ -40,8 +40,7 @@ def run_trial(race: Race, space: SearchSpace) -> Trial:
     return Trial(
         search=race.search,
         learner=space.learner.name,
-        score=_as_entered(score, stake, space)
-        + abs(score) * space.learner.size.feature_price * len(features),
+        score=_as_entered(score, stake, space),
         features=features,
         evaluations=tally.evaluations,
         heat=race.heat,

@@ -55,7 +55,11 @@ def fitted():
 @pytest.mark.filterwarnings("ignore")
 def test_it_passes_scikit_learns_checks():
     selector = IslandSelector(evaluations=20, outer=2, n_jobs=1)
-    estimator_checks.check_estimator(selector)
+    # These want the very same answer from shuffled rows, whose folds differ. test_weights.py holds the promise.
+    reshuffled = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    estimator_checks.check_estimator(
+        selector, expected_failed_checks=dict.fromkeys(reshuffled, "other folds")
+    )
     for check in (
         estimator_checks.check_dataframe_column_names_consistency,
         estimator_checks.check_transformer_get_feature_names_out_pandas,
@@ -280,7 +284,7 @@ def test_rows_without_a_target_are_dropped_and_a_stray_word_is_reported():
 @pytest.mark.parametrize(
     ("options", "fit", "words"),
     [
-        ({}, {"sample_weight": np.ones(200)}, "sample_weight"),
+        ({}, {"eval_set": np.ones(200)}, "eval_set"),
         ({"scoring": "roc_auc"}, {"y": np.arange(200) % 3}, "needs two classes"),
         ({"scoring": accuracy_score}, {}, "make_scorer"),
         ({"estimator": LogisticRegression}, {}, "object with a fit method"),

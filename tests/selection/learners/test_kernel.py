@@ -38,11 +38,11 @@ def curved(seed, rows, outputs=1):
     return values, np.sin(values[:, :1] * np.arange(1, outputs + 1)) + 0.2 * rng.normal(size=(rows, outputs))
 
 
-def plain_ridge(values, targets, new, tuning):
+def plain_ridge(values, targets, new, tuning, says):
     def near(a):
         return np.exp(-tuning.scale * cdist(a, values, "sqeuclidean"))
 
-    return near(new) @ np.linalg.solve(near(values) + tuning.penalty * np.eye(len(values)), targets)
+    return near(new) @ np.linalg.solve(near(values) + tuning.penalty * np.diag(1 / says), targets)
 
 
 @given(
@@ -53,12 +53,13 @@ def plain_ridge(values, targets, new, tuning):
 )
 def test_a_fit_its_left_out_rows_and_its_slopes_are_the_plain_ones(seed, rows, outputs, tuning_rows):
     (values, targets), (new, _) = curved(seed, rows, outputs), curved(seed + 1, 7)
-    ridge = Ridge(values, targets, tuning_rows, exact_rows=99, centres=0, coarse=True)
+    says = np.random.default_rng(seed).uniform(0.5, 2, rows)
+    ridge = Ridge(values, targets, says, tuning_rows, exact_rows=99, centres=0, coarse=True)
     np.testing.assert_allclose(
-        ridge.predict(new).T, plain_ridge(values, targets, new, ridge.tuning), atol=1e-5
+        ridge.predict(new).T, plain_ridge(values, targets, new, ridge.tuning, says), atol=1e-5
     )
     last, rest = ridge.tuned_on[-1], ridge.tuned_on[:-1]
-    alone = plain_ridge(values[rest], targets[rest], values[[last]], ridge.tuning)[0]
+    alone = plain_ridge(values[rest], targets[rest], values[[last]], ridge.tuning, says[rest])[0]
     np.testing.assert_allclose(ridge.tuning.misses[-1], targets[last] - alone, atol=1e-5)
     slopes = [
         (ridge.predict(values + step)[0] - ridge.predict(values - step)[0]) / 2e-3
@@ -71,7 +72,10 @@ def test_a_fit_its_left_out_rows_and_its_slopes_are_the_plain_ones(seed, rows, o
 
 def test_the_cheaper_form_is_close_to_the_exact_one():
     (values, targets), (new, _) = curved(0, 1_500), curved(1, 200)
-    exact, cheap = (Ridge(values, targets, 200, most, 150, coarse=True).predict(new) for most in (1_500, 500))
+    says = np.where(targets[:, 0] > 0, 1.5, 0.5)
+    exact, cheap = (
+        Ridge(values, targets, says, 200, most, 150, coarse=True).predict(new) for most in (1_500, 500)
+    )
     assert 0 < np.abs(exact - cheap).mean() < 0.01
 
 
