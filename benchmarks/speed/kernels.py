@@ -13,7 +13,7 @@ from benchmarks.common import cpu_seconds, print_table, table_of
 from skerry.selection.data.folds import folds
 from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS, knn
-from skerry.selection.learners.vectors import DOUBLES, INTS, aligned, load, store
+from skerry.selection.numerics.vectors import DOUBLES, INTS, aligned, load, store
 from skerry.selection.searches.operators import DRAWS, breed
 
 

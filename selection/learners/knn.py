@@ -11,8 +11,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..data.table import Table
+from ..numerics.vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
 from .scaling import standardise
-from .vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
 
 NEIGHBOURS = 10
 # Standardised values are rounded to whole steps, so that equal distances tie exactly.

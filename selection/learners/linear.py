@@ -7,10 +7,10 @@ import numpy as np
 from .. import memory
 from ..arrays import Floats, Ints, Masks, Split
 from ..data.table import Table
+from ..numerics.panels import product, solve
 from .algebra import fit_and_apply, wide
 from .base import NEVER
 from .encoding import encode
-from .panels import product, solve
 
 
 def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Masks, Split, kernel
 from ...data.table import Table
-from ..vectors import INTS, aligned, load, prefetch, store
+from ...numerics.vectors import INTS, aligned, load, prefetch, store
 from .likelihoods import learn
 
 _TILES_AHEAD = 2

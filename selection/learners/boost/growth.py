@@ -9,7 +9,19 @@ A tree is a list of splits (leaf, feature, byte). Split s sends that leaf's rows
 import numpy as np
 
 from ...arrays import Floats, Ints, kernel
-from ..vectors import SINGLES, evens, exp, fill, load, load_pair, odds, store, where_less, zip_high, zip_low
+from ...numerics.vectors import (
+    SINGLES,
+    evens,
+    exp,
+    fill,
+    load,
+    load_pair,
+    odds,
+    store,
+    where_less,
+    zip_high,
+    zip_low,
+)
 from .binning import COARSE, FINE
 
 LINE = 2 * SINGLES  # One bin of one group.

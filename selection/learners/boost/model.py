@@ -8,9 +8,9 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Masks, Split
 from ...data.table import Table
+from ...numerics.vectors import SINGLES, aligned, padded
 from ...randomness import stream
 from ..base import NEVER, SplitBySplit
-from ..vectors import SINGLES, aligned, padded
 from . import growth
 from .binning import FINE, learn_bins
 

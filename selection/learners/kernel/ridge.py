@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ..panels import blank, cross, gaussian, leave_one_out, product, solve_in_place, to_matrix, to_panels
+from ...numerics.panels import (
+    blank,
+    cross,
+    gaussian,
+    leave_one_out,
+    product,
+    solve_in_place,
+    to_matrix,
+    to_panels,
+)
 
 # The grid: a kernel falls to e^-(2^width) at the mean squared distance, and the penalty is 2^penalty.
 _WIDTHS, _PENALTIES = range(-12, 7), range(-28, 9)

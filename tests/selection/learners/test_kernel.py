@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from skerry.selection.learners import panels
 from skerry.selection.learners.kernel.model import Kernel, KernelPredictor
 from skerry.selection.learners.kernel.ridge import Ridge
+from skerry.selection.numerics import panels
 from support import holdout, numeric_table
 
 seeds = st.integers(0, 10_000)
