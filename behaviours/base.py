@@ -1,5 +1,8 @@
 """SPADE's behaviours, changed so that a crash ends the agent. SPADE itself would log it and go on without."""
 
+import asyncio
+import time
+
 from .stack import CyclicBehaviour, Message, OneShotBehaviour, PeriodicBehaviour
 
 
@@ -10,7 +13,7 @@ class _Loud(CyclicBehaviour):
 
     async def _run(self) -> None:
         try:
-            await super()._run()
+            await self.run()
         except Exception as error:
             self.kill()
             self.agent.crash(type(self).__name__, error)
@@ -25,4 +28,9 @@ class OneShot(_Loud, OneShotBehaviour):
 
 
 class Periodic(_Loud, PeriodicBehaviour):
-    pass
+    """By the monotonic clock. SPADE waits by local time, so it would sleep through an hour when summer time ends."""
+
+    async def _run(self) -> None:
+        due = time.monotonic() + self.period.total_seconds()
+        await super()._run()
+        await asyncio.sleep(due - time.monotonic())
