@@ -2,8 +2,10 @@
 
 import asyncio
 import base64
+import re
 import ssl
 from contextlib import AsyncExitStack
+from datetime import datetime, timedelta
 
 import pytest
 from msgspec.structs import replace
@@ -13,7 +15,7 @@ from skerry.agents.directory import DirectoryAgent
 from skerry.agents.invite import invite_to
 from skerry.agents.platform.client import Client
 from skerry.behaviours.stack import Message
-from skerry.prosody import launcher
+from skerry.prosody import builtin_server, launcher
 from skerry.prosody.site import DOMAIN, Site
 from skerry.protocols.core import Core
 from skerry.protocols.wire import acl
@@ -23,6 +25,7 @@ from skerry.selection.errors import InputError
 from support import program
 
 HOST = "127.0.0.1"
+XMPP = "urn:ietf:params:xml:ns:xmpp-"
 HEADER = (
     f"<stream:stream to='{DOMAIN}' version='1.0' "
     "xmlns='jabber:client' xmlns:stream='http://etherx.jabber.org/streams'>"
@@ -59,6 +62,29 @@ class Server:
         invite = replace(self.invites[name], **changes)
         return await self.up(Peer(invite, f"{invite.account}/{resource}", Listening(), print))
 
+    async def raw(self, steps=3):
+        """A client that has taken so many of these steps: TLS, logging in as ann, and binding ann's resource."""
+        reader, writer = await asyncio.open_connection(HOST, self.port)
+        self.stack.callback(writer.transport.abort)
+        secret = base64.b64encode(f"\0ann\0{self.invites['ann'].password}".encode()).decode()
+        script = [
+            (f"<starttls xmlns='{XMPP}tls'/>", b"/>"),
+            (f"<auth xmlns='{XMPP}sasl' mechanism='PLAIN'>{secret}</auth>", b"/>"),
+            (
+                f"<iq type='set' id='b'><bind xmlns='{XMPP}bind'><resource>here</resource></bind></iq>",
+                b"</iq>",
+            ),
+        ]
+        for step, (request, end) in enumerate(script[:steps]):
+            writer.write(HEADER.encode())
+            await reader.readuntil(b"</stream:features>")
+            writer.write(request.encode())
+            await reader.readuntil(end)
+            if not step:
+                trust = ssl.create_default_context(cadata=self.site.authority)
+                await writer.start_tls(trust, server_hostname=DOMAIN)
+        return reader, writer
+
     async def directory(self):
         return await self.up(DirectoryAgent(self.invites["directory"], lambda account: True, print))
 
@@ -73,6 +99,17 @@ async def server(request, tmp_path):
             launcher.running(request.param, server.site, HOST, server.port, print)
         )
         yield server
+
+
+stand_in = pytest.mark.parametrize("server", ["builtin"], indirect=True)
+
+
+async def last_words(reader):
+    """All that the server still says, and the condition of the stream error with which that ends."""
+    said = (await asyncio.wait_for(reader.readuntil(b"</stream:stream>"), 60)).decode()
+    return said, re.search(
+        f"<stream:error><([a-z-]+) xmlns='{XMPP}streams'/>.*</stream:error></stream:stream>$", said
+    )[1]
 
 
 async def test_a_message_far_over_the_stanza_limit_arrives_whole(server):
@@ -189,6 +226,83 @@ async def test_an_agent_sends_no_password_to_a_server_without_tls(tmp_path):
             await server.peer("ann")
     assert b"<stream" in received
     assert b"<auth" not in received
+
+
+async def test_a_second_login_takes_the_address_and_the_first_agent_does_not_fight_for_it(server):
+    first, bob = await server.peer("ann"), await server.peer("bob")
+    second = await server.peer("ann")
+    with pytest.raises(InputError, match="Another agent has logged in as ann@skerry/here"):
+        await asyncio.wait_for(first.until_ended(), 20)
+    second.post(acl.opening(bob.address, "hello", c.Done()))
+    assert (await bob.core.next()).conversation == "hello"
+
+
+@stand_in
+async def test_an_ousted_client_gets_its_backlog_then_the_error_and_can_no_longer_speak(server):
+    (reader, writer), bob = await server.raw(), await server.peer("bob")
+    for _ in range(40):
+        bob.link.write(Stanza("ann@skerry/here", {}, "x" * 200_000))
+    await bob.link.ping()
+    second = await server.peer("ann")
+    writer.write(f"<presence to='{bob.address}'/>".encode())
+    await reader.readexactly(40 * 200_000)
+    assert (await last_words(reader))[1] == "conflict"
+    second.post(acl.opening(bob.address, "second", c.Done()))
+    assert (await bob.core.next()).conversation == "second"
+
+
+@stand_in
+@pytest.mark.parametrize(
+    ("steps", "sent", "condition"),
+    [
+        (0, "hello <", "not-well-formed"),
+        (0, "<?xml version='1.0' encoding='none'?><a>", "not-well-formed"),
+        (0, HEADER + "<message/>", "policy-violation"),
+        (1, HEADER + "<message/>", "not-authorized"),
+        (1, HEADER + f"<auth xmlns='{XMPP}sasl' mechanism='PLAIN'>AGFubgB4</auth>" * 3, "policy-violation"),
+        (2, HEADER + "<message/>", "not-authorized"),
+        (3, "<message></presence>", "not-well-formed"),
+        (3, "<message><body>" + "x" * 4_000_000, "policy-violation"),
+    ],
+    ids=["text", "encoding", "no TLS", "no login", "wrong passwords", "not bound", "bad XML", "too long"],
+)
+async def test_a_stream_error_is_read_before_the_connection_closes(server, steps, sent, condition):
+    reader, writer = await server.raw(steps)
+    writer.write(sent.encode())
+    await writer.drain()
+    said, found = await last_words(reader)
+    assert found == condition
+    assert said.count("<stream:stream") == (steps < 3)
+    writer.write(b"</stream:stream>")
+    assert await asyncio.wait_for(reader.read(), 5) == b""
+
+
+@stand_in
+async def test_a_client_that_is_slow_to_log_in_is_told_so(server, monkeypatch):
+    monkeypatch.setattr(builtin_server, "_LOGIN_SECONDS", 0.01)
+    reader, _ = await server.raw(0)
+    assert (await last_words(reader))[1] == "connection-timeout"
+
+
+async def test_the_stand_in_answers_a_closing_tag_and_says_when_it_shuts_down(tmp_path):
+    async with AsyncExitStack() as stack:
+        server = Server(Site(tmp_path), stack)
+        async with launcher.running("builtin", server.site, HOST, server.port, print):
+            reader, writer = await server.raw()
+            writer.write(b"</stream:stream>")
+            assert await reader.read() == b"</stream:stream>"
+            reader, _ = await server.raw()
+        assert (await last_words(reader))[1] == "system-shutdown"
+
+
+@stand_in
+@pytest.mark.parametrize("hours", [-1, 24 * 365])
+async def test_an_agent_keeps_time_when_the_wall_clock_jumps(server, monkeypatch, hours):
+    ann, ticks = await server.peer("ann"), asyncio.Queue()
+    ann.core.tick = ticks.put_nowait
+    monkeypatch.setattr("spade.behaviour.now", lambda: datetime.now() + timedelta(hours=hours))
+    times = [await asyncio.wait_for(ticks.get(), 20) for _ in range(3)]
+    assert 0.4 < times[2] - times[0] < 20
 
 
 def test_the_stand_in_is_for_loopback_alone():
