@@ -1,7 +1,6 @@
 """A run's folder: its journal, its result and, until it is complete, the problem that `resume` needs."""
 
 import errno
-import fcntl
 import hashlib
 import itertools
 import os
@@ -9,14 +8,15 @@ import re
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import msgspec
 
+from ..prosody.tether import remove
 from ..protocols import journal
 from ..protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ..selection.analysis.base import finished
@@ -27,11 +27,13 @@ from ..selection.problem import Problem
 from ..selection.records import Checkpoint, Finding
 from ..selection.run import packing
 from ..selection.run.ledger import Ledger
+from .folder_lock import locked
 from .procedure import procedure
 from .whole_file import write_whole
 
 RUNS = Path("skerry-runs")
 JOURNAL, PROBLEM, RESULT, REPORT = "journal.jsonl", "problem.bin", "result.json", "report.html"
+INVITE, SCRATCH = "invite.json", "scratch"  # There only while the run has agents of its own.
 
 
 class WriteError(OSError):
@@ -41,14 +43,14 @@ class WriteError(OSError):
 class RunFolder:
     """The one writer of a run's folder. Made by `create` or `reopen`, and used by one thread at a time."""
 
-    def __init__(self, path: Path, held: BinaryIO, ledger: Ledger, started: Started, age: float):
+    def __init__(self, path: Path, held: ExitStack, ledger: Ledger, started: Started, age: float):
         self.path = path
         self.ledger = ledger
         self.started = started
         self.restart: str | None = None  # A line for the user, if `reopen` had to start the search again.
         self._held = held
         self._born = time.monotonic() - age
-        self._journal = (path / JOURNAL).open("ab", buffering=0)
+        self._journal = held.enter_context((path / JOURNAL).open("ab", buffering=0))
 
     @classmethod
     def create(cls, problem: Problem, origin: Origin, out: Path | None = None, under: Path = RUNS) -> Self:
@@ -59,14 +61,15 @@ class RunFolder:
         with ExitStack() as undo:
             undo.callback((path / JOURNAL).unlink)
             undo.callback((path / PROBLEM).unlink, missing_ok=True)
+            held = undo.enter_context(ExitStack())
             with _writing(path, resumable=False):
+                held.enter_context(_locked(path))
                 # It is the user's table, so only they may read it.
-                private = os.open(path / PROBLEM, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-                held = undo.enter_context(os.fdopen(private, "r+b"))
-                _lock(held, path)
-                held.write(packed)
-                held.flush()
-                os.fsync(private)
+                private = os.open(path / PROBLEM, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+                with os.fdopen(private, "wb") as file:
+                    file.write(packed)
+                    file.flush()
+                    os.fsync(private)
                 (path / JOURNAL).write_bytes(journal.encode(started))
             folder = cls(path, held, Ledger(problem), started, 0.0)
             undo.pop_all()
@@ -82,9 +85,12 @@ class RunFolder:
         if not (path / PROBLEM).exists():
             raise InputError(f"The run in {path} cannot go on: it is complete, or {PROBLEM} was removed.")
         with ExitStack() as undo:
-            held = undo.enter_context((path / PROBLEM).open("r+b"))
-            _lock(held, path)
-            packed = held.read()
+            held = undo.enter_context(ExitStack())
+            with _writing(path):
+                held.enter_context(_locked(path))
+            for name in (INVITE, SCRATCH):  # A power cut leaves them.
+                remove(path / name)
+            packed = (path / PROBLEM).read_bytes()
             ledger = Ledger(own_problem(path, packed))
             if started.procedure != procedure():
                 restart = (
@@ -114,9 +120,7 @@ class RunFolder:
         return round(time.monotonic() - self._born, 3)
 
     def packed(self) -> bytes:
-        """The packed problem. Opening its file again in this process would drop the lock."""
-        self._held.seek(0)
-        return self._held.read()
+        return (self.path / PROBLEM).read_bytes()
 
     def record(self, finding: Finding) -> bool:
         """`Ledger.record`, and a line in the journal if the finding was news."""
@@ -143,13 +147,13 @@ class RunFolder:
 
     def discard(self) -> None:
         """Remove a run that was refused before any search began."""
+        self.close()
         (self.path / PROBLEM).unlink()
         (self.path / JOURNAL).unlink()
         with suppress(OSError):
             self.path.rmdir()
 
     def close(self) -> None:
-        self._journal.close()
         self._held.close()
 
     def __enter__(self) -> Self:
@@ -307,12 +311,8 @@ def _unusable(path: Path, error: OSError) -> Exception:
     return kind(f"Cannot make the run's folder {path}: {error.strerror}. Name another place with --out.")
 
 
-def _lock(held: BinaryIO, path: Path) -> None:
-    """A POSIX lock, which ends with its process and which forked agents do not inherit."""
-    try:
-        fcntl.lockf(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        raise InputError(f"The run in {path} is still going in another process. Stop that first.") from None
+def _locked(path: Path) -> AbstractContextManager[None]:
+    return locked(path, f"The run in {path} is still going in another process. Stop that first.")
 
 
 @contextmanager

@@ -14,7 +14,7 @@ def drafted(path: Path, mode: int = 0o666) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
         draft.touch(mode, exist_ok=False)
         yield draft
-        with draft.open("rb") as file:
+        with draft.open("r+b") as file:  # Windows syncs only what is open for writing.
             os.fsync(file.fileno())
         draft.replace(path)
     finally:

@@ -17,6 +17,7 @@ from typing import Literal, Self
 import msgspec
 
 from ...prosody.tether import Tether
+from .posix import require_agents
 
 # What runs there is in `interfaces`, because it may have to load a user's estimator.
 _MAIN = "skerry.interfaces.cli.agent_process"
@@ -49,6 +50,7 @@ class ForkServer:
     """Every agent that it started is killed when it is closed, or when this process dies."""
 
     def __init__(self) -> None:
+        require_agents()
         self.alive: set[str] = set()
         self._numbers = itertools.count(1)
         self._family = agent_name("")

@@ -1,11 +1,10 @@
 """A standing platform's home folder: where its server is, who is invited, and its runs."""
 
-import fcntl
 import os
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -14,7 +13,9 @@ import msgspec
 from ...prosody.launcher import dialled
 from ...prosody.site import ACCOUNT_NAME, DOMAIN, Site
 from ...selection.errors import InputError
+from ..folder_lock import locked
 from ..invite import DIRECTORY, Invite, checked_account, invite_to
+from ..launch.posix import require_agents
 from ..whole_file import write_whole
 
 FORMAT = 1
@@ -44,21 +45,22 @@ class Home:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Makes the folder if need be, and keeps any other `serve` out of it."""
-        try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self._invited.exists() and any(self.path.iterdir()):
-                raise InputError(f"{self.path} holds other files. Name a new or empty folder with --home.")
-            self.path.chmod(0o700)
-            self._invited.mkdir(exist_ok=True)
-            self.runs.mkdir(exist_ok=True)
-            lock = (self.path / "lock").open("w")
-        except OSError as error:
-            raise InputError(f"Cannot use {self.path} as a home folder: {error.strerror}.") from error
-        with lock:
+        require_agents()
+        with ExitStack() as stack:
             try:
-                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
-                raise InputError(f"A platform is already being served from {self.path}.") from None
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self._invited.exists() and any(self.path.iterdir()):
+                    raise InputError(
+                        f"{self.path} holds other files. Name a new or empty folder with --home."
+                    )
+                self.path.chmod(0o700)
+                self._invited.mkdir(exist_ok=True)
+                self.runs.mkdir(exist_ok=True)
+                stack.enter_context(
+                    locked(self.path, f"A platform is already being served from {self.path}.")
+                )
+            except OSError as error:
+                raise InputError(f"Cannot use {self.path} as a home folder: {error.strerror}.") from error
             yield
 
     @property

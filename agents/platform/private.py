@@ -1,10 +1,8 @@
 """A platform for one run: its own server, on loopback, and its own agents. All of it ends with the block."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing, contextmanager
-from pathlib import Path
 from typing import Literal
 
 from ...prosody import launcher
@@ -16,10 +14,9 @@ from ..directory import DirectoryAgent, run_id
 from ..invite import DIRECTORY, invite_to, join_line
 from ..launch.background import Background
 from ..launch.fork_server import Exit, ForkServer
-from ..run_folder import PROBLEM, RunFolder
+from ..run_folder import INVITE, PROBLEM, SCRATCH, RunFolder
 from .view import Page, View
 
-INVITE = "invite.json"
 _AGENTS = "agents"
 
 
@@ -80,12 +77,11 @@ def private_platform(
     pace: float = 0.0,
 ) -> Iterator[Platform]:
     """`pace` is the least time that an epoch takes on one agent, for demonstrations."""
-    platform, invite_path = Platform(folder, server), folder.path / INVITE
+    platform, invite_path, scratch = Platform(folder, server), folder.path / INVITE, folder.path / SCRATCH
 
     async def main() -> None:
         site, host = Site(scratch), launcher.LOOPBACK
         port = launcher.free_port(host)
-        invite_path.unlink(missing_ok=True)
         invite_to(site, _AGENTS, host, port, one_run=True).write(invite_path)
         own = invite_to(site, DIRECTORY, host, port, one_run=True)
         directory = _Directory(own, lambda account: account == f"{_AGENTS}@{DOMAIN}", say, pace)
@@ -100,6 +96,8 @@ def private_platform(
             directory.take_up(folder, run_id())
             if not folder.ledger.finished:
                 names = [directory.add_island() for _ in range(agents)]
+                for name in names:
+                    directory.core.roster.expect(name)
                 names += [
                     directory.start_agent("filter", (name,)) for name in folder.problem.filters if agents
                 ]
@@ -109,7 +107,6 @@ def private_platform(
             platform.ready.set()
             await directory.until_ended()
 
-    scratch = Path(tempfile.mkdtemp(prefix="skerry-"))
     with closing(Tether(scratch, invite_path)), closing(fork_server), Background(main) as platform.background:
         platform.background.wait(platform.ready)
         yield platform

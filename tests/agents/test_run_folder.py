@@ -154,6 +154,16 @@ def test_a_second_writer_is_refused_even_after_the_first_has_written_a_report(pr
     assert "still going in another process" in second.stderr
 
 
+def test_resuming_removes_what_a_power_cut_left(problem, tmp_path):
+    RunFolder.create(problem, Origin(), tmp_path).close()
+    clean = set(tmp_path.iterdir())
+    (tmp_path / "scratch").mkdir()
+    for name in ("lock", "invite.json", "scratch/server.key"):
+        (tmp_path / name).touch()
+    RunFolder.reopen(tmp_path).close()
+    assert set(tmp_path.iterdir()) == clean
+
+
 def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     def fail(_):
         raise OSError(28, "No space left on device")

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from ....agents.launch.posix import require_agents
 from ....selection.errors import InputError
 from ..platform_options import add_join
 
@@ -19,6 +20,7 @@ def add(subparsers: Any) -> None:
 
 
 def run(args: Namespace) -> None:
+    require_agents()
     from ....agents.launch.fork_server import Order, agent_name
     from ....selection.filters import FILTERS
     from ..agent_process import be_agent

@@ -5,6 +5,7 @@ import time
 from argparse import Namespace
 from typing import Any
 
+from ....agents.launch.posix import require_agents
 from ..driver_options import MOST_WORKERS, within
 from ..platform_options import add_join, tell
 
@@ -33,6 +34,7 @@ def add(subparsers: Any) -> None:
 
 
 def run(args: Namespace) -> int:
+    require_agents()
     from ....agents.invite import Invite
     from ....agents.launch.fork_server import ForkServer, Order, agent_name
     from ...importing import imported

@@ -65,11 +65,25 @@ def test_no_process_or_secret_outlives_a_run(stage, server, number):
         assert not any(psutil.pid_exists(agent.pid) for agent in agents)  # Not even as a zombie.
     eventually(lambda: all(map(is_gone, family)), 20)
     assert not list(stage.scratch.iterdir())
-    assert not stage.invite.exists()
+    eventually(lambda: not stage.invite.exists() and not (stage.out / "scratch").exists(), 20)
     assert password not in run.text() + (stage.out / "journal.jsonl").read_text()
     if number != signal.SIGKILL:
         assert result_in(stage.out)["status"] == "interrupted"
         assert result_in(stage.out)["front"]
+
+
+def test_a_run_that_is_killed_with_all_its_processes_leaves_no_scratch_or_invite(stage):
+    """As editors, job runners and `pkill -9 -f skerry` do it."""
+    run = stage.run("--agents", 0)
+    run.said("(Add an agent)")
+    assert list(stage.out.rglob("server.key"))
+    family = [psutil.Process(run.process.pid), *run.family()]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in family:
+            process.send_signal(number)
+    kept = {"journal.jsonl", "lock", "problem.bin"}
+    eventually(lambda: {path.name for path in stage.out.iterdir()} == kept, 20)
+    assert not list(stage.scratch.iterdir())
 
 
 @pytest.mark.parametrize(
