@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from ...agents.launch import posix
 from ...selection.errors import InputError
 from ..progress import Progress
 from .exit_status import DONE, INTERRUPTED
@@ -39,7 +40,12 @@ class Driver:
         self.say = self._progress.say
 
     def __enter__(self) -> Self:
-        if not (self._args.local or self._args.join):
+        args = self._args
+        asked = args.local or args.join or args.agents is not None or args.port or args.server != "auto"
+        if not (asked or posix.agents_can_run()):
+            args.local = True
+            self.say(f"{posix.LACKING} This run uses threads, as with --local, and has no monitor page.")
+        if not (args.local or args.join):
             from ...agents.launch.fork_server import ForkServer
 
             self._fork_server = self._stack.enter_context(ForkServer())
@@ -114,15 +120,20 @@ class Driver:
         try:
             _ = folder.problem.table.sha256
             with self._computed(folder) as url:
-                if url and self._stay:
+                if url:  # While the monitor is up, so that it can hand the report to open pages.
                     conclude()
                     concluded = True
+                if url and self._stay:
                     self.say(f"The monitor stays up until Ctrl-C: {url}")
                     while True:
                         time.sleep(3600)
         except KeyboardInterrupt:
             if self._estimator:
                 self._estimator.salvage(folder.ledger)
+        except InputError as error:
+            if not (self._estimator and self._estimator.gave_up(error, folder.ledger)):
+                raise
+            self.say(str(error))
         except RuntimeError as error:
             with suppress(OSError):
                 folder.note(f"Failed: {error}")
@@ -160,6 +171,7 @@ class Driver:
             yield None
         else:
             from ...agents.platform.private import private_platform
+            from ...agents.run_folder import SCRATCH
             from ..monitor.browser import opened
             from ..monitor.server import serving
 
@@ -178,7 +190,7 @@ class Driver:
                 self.say(f"Monitor: {platform.url}")
                 self.say(f"Add an agent: {platform.join_line}")
                 if self._browse and platform.url:
-                    stack.enter_context(opened(platform.url, folder.path))
+                    stack.enter_context(opened(platform.url, folder.path / SCRATCH))
                 platform.wait(watch)
                 yield platform.url
 

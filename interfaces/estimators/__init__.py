@@ -24,6 +24,7 @@ from ..importing import imported
 from ..tables.task import task_of_estimator
 from ..text import duration
 from .fitting import Failure, Material, weight_parameter
+from .patience import OUT_OF_TIME, Patience
 from .pool import Pool
 from .scorer import EstimatorScorer
 
@@ -57,8 +58,15 @@ class UserEstimator:
         """End every worker at once. A thread that is waiting for one gets a RuntimeError."""
         self._pool.close()
 
+    def keep_to(self, time_limit: float | None) -> None:
+        """From now on, end the fits that would hold up a run of so many seconds."""
+        self._pool.patience = Patience(time_limit, time.monotonic()) if time_limit else None
+
     def forecast(self, problem: Problem, workers: int) -> str:
-        """A line on how long the run will take, from a few fits. Raises InputError if none of them works."""
+        """A line on how long the run will take, from a few fits. Raises InputError if none of them works.
+
+        The problem's time limit holds for these fits, and for all later ones.
+        """
         table, settings = problem.table, problem.settings
         rng = stream(settings.seed, "forecast")
         rows = np.arange(table.rows)
@@ -68,6 +76,7 @@ class UserEstimator:
             else folds(table, rows, settings.inner or problem.learner.folds, rng)
         )
         self._pool.warm()
+        self.keep_to(settings.time_limit)
         seconds = []
         for columns in _samples(problem, rng):
             began = time.monotonic()
@@ -106,6 +115,13 @@ class UserEstimator:
         )
         whole.checkpoint = Checkpoint(search=0, islands=(Island(index=0, epoch=1, archive=archive),))
 
+    def gave_up(self, error: InputError, ledger: Ledger) -> bool:
+        """Whether hung fits ended the run at its time limit, and the ledger now has a best so far."""
+        if OUT_OF_TIME not in str(error):  # From an agent, only the words arrive.
+            return False
+        self.salvage(ledger)
+        return ledger.accounts[0].checkpoint is not None
+
     def _remember(self, features: Ints, score: float, loss: float) -> None:
         if score < self._best.get(len(features), (np.inf,))[0]:
             self._best[len(features)] = score, loss, features
@@ -117,9 +133,11 @@ class UserEstimator:
         return answer
 
 
-def load_estimator(name: str, table: Table) -> UserEstimator:
+def load_estimator(name: str, table: Table, time_limit: float | None = None) -> UserEstimator:
     """The estimator named module:factory. It is given a DataFrame, in which nominal features are categories."""
-    return UserEstimator(name, material_of(name, table))
+    estimator = UserEstimator(name, material_of(name, table))
+    estimator.keep_to(time_limit)
+    return estimator
 
 
 def material_of(name: str, table: Table) -> Material:
