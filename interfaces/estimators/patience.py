@@ -39,13 +39,12 @@ class Patience:
             self._hung.append(set(features))
 
     def would_hang(self, features: Iterable[int]) -> bool:
-        """Whether it has all that was new in two subsets that hung. One may have been chance.
-
-        What is new in a subset is its features that no fit has got through, or else its width.
-        """
+        """Whether it has what was new in two subsets that hung. One may have been chance."""
         subset = set(features)
         with self._lock:
-            blamed = (
-                hung - self._cleared or (hung if len(hung) > self._widest else None) for hung in self._hung
-            )
-            return sum(cause <= subset for cause in blamed if cause) >= 2
+            return sum(self._shares_cause(subset, hung) for hung in self._hung) >= 2
+
+    def _shares_cause(self, subset: set[int], hung: set[int]) -> bool:
+        """The features that no fit has got through, or else a width that none has."""
+        new = hung - self._cleared
+        return new <= subset if new else self._widest < len(hung) <= len(subset)
