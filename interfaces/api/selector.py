@@ -171,7 +171,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         for note in request.prepared.notes:
             if note.level >= Level.WARNING:
                 warnings.warn(note.text, stacklevel=2)
-        ledger = Ledger(request.problem)
+        ledger, self._interrupted = Ledger(request.problem), False
         try:
             self._search(ledger, request.estimator)
         except KeyboardInterrupt:
@@ -179,12 +179,17 @@ class IslandSelector(SelectorMixin, BaseEstimator):
                 request.estimator.salvage(ledger)
             if not result_of(ledger).front:
                 raise
+            self._interrupted = not ledger.finished
+        except InputError as error:
+            if not (request.estimator and request.estimator.gave_up(error, ledger)):
+                raise
+            warnings.warn(str(error), stacklevel=2)
         self._adopt(ledger, request)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Unlike `fit`, this passes Ctrl-C on, so that a pipeline or a grid search stops too."""
-        if self.fit(X, y, **fit_params).result_.status == "interrupted":
+        if self.fit(X, y, **fit_params)._interrupted:
             raise KeyboardInterrupt
         return self.transform(X)
 
