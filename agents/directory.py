@@ -57,8 +57,8 @@ class DirectoryAgent(Peer):
     def __init__(
         self, invite: Invite, invited: Callable[[str], bool], say: Callable[[str], None], pace: float = 0.0
     ):
-        # Deals are numbered from the clock, so that a restarted directory repeats none.
-        core = DirectoryCore(invite.directory, build(), invited, time.time_ns() // 1000, self.standing, pace)
+        # Deals are numbered from a random start, so that no other directory, nor this one restarted, repeats one.
+        core = DirectoryCore(invite.directory, build(), invited, secrets.randbits(52), self.standing, pace)
         super().__init__(invite, invite.directory, core, self._note)
         self.sniffer = Sniffer()
         self.fork_server: ForkServer | None = None

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..behaviours.working import Register, RenewLease
 from ..protocols.wire import contents as c
-from ..protocols.wire.acl import opening
+from ..protocols.wire.acl import new_conversation
 from ..protocols.worker import Enrol, WorkerCore
 from ..selection.errors import InputError
 from .base import Peer
@@ -37,7 +37,7 @@ class Worker(Peer):
         self.interrupted = False
         async with self:
             error = await self.ended
-            self.post(opening(self.core.directory, "deregister", c.Deregister(c.line(str(error or "")))))
+            self.post(new_conversation(self.core.directory, c.Deregister(c.line(str(error or "")))))
         self.thread.shutdown(wait=False)
         self.runner.close()
         if error:
@@ -55,7 +55,7 @@ class Worker(Peer):
 
     def print_failure(self, error: Exception) -> None:
         """A task failed. The directory is told in a line; where it happened is printed here."""
-        if not isinstance(error, InputError) and not self.ended.done():
+        if not isinstance(error, InputError | MemoryError) and not self.ended.done():
             traceback.print_exception(error)
 
     def _interrupt(self, number: int) -> None:

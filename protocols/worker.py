@@ -1,5 +1,6 @@
 """The decisions of an island or filter agent: what to answer, what to compute next and where migrants go."""
 
+import errno
 import math
 from collections import deque
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from .checks import subset_bytes
 from .core import Core, End, Say
 from .directory.ring import settled
 from .wire import contents as c
-from .wire.acl import OPENERS, Acl, opening
+from .wire.acl import ASKING, Acl, new_conversation, opening
 from .wire.limits import MOST_TABLE, PATIENCE
 from .wire.transfer import Download
 
@@ -62,6 +63,10 @@ class _Held:
     seconds: float = 0.0
     answer: c.Finished | c.Failure | None = None
 
+    def fetches(self, now: float) -> list[Acl]:
+        due = self.download.due(now) if self.download else []
+        return [fetch.under(self.request.conversation) for fetch in due]
+
 
 class WorkerCore(Core):
     def __init__(self, address: str, directory: str, service: c.Register, born_with: str = ""):
@@ -92,17 +97,17 @@ class WorkerCore(Core):
     def tick(self, now: float) -> None:
         if not self.registered and now >= self._enrolled + min(_REGISTER_SECONDS * self._tries, PATIENCE):
             self._enrolled, self._tries = now, self._tries + 1
-            self.out.append(Enrol(opening(self.directory, "register", self.service)))
+            self.out.append(Enrol(new_conversation(self.directory, self.service)))
             if self._tries == 5:
                 self.out.append(Say("Waiting for the directory."))
         for held in self._unfinished():
             if held.download:
-                self.out += held.download.due(now)
+                self.out += held.fetches(now)
             elif held.span and now >= held.moved + PATIENCE:
                 held.moved = now
                 for island, epoch in held.span.awaited():
                     overdue = c.Overdue(held.job.deal, island, epoch)
-                    self.out.append(opening(_host(held, island - 1), held.request.conversation, overdue))
+                    self.out.append(new_conversation(_host(held, island - 1), overdue))
 
     @property
     def busy(self) -> bool:
@@ -119,7 +124,7 @@ class WorkerCore(Core):
         )
         self._flights.clear()
         self._migrants = 0
-        self.out.append(opening(self.directory, "lease", status))
+        self.out.append(new_conversation(self.directory, status))
 
     def hear(self, message: Acl, now: float) -> None:
         match content := message.content:
@@ -129,7 +134,7 @@ class WorkerCore(Core):
                 self._send_again(message, content)
             case _ if message.peer == self.directory:
                 self._obey(message, now)
-            case _ if content.performative in OPENERS:
+            case _ if content.performative in ASKING:
                 self.out.append(message.reply(c.Refuse("Only the directory may ask that.")))
 
     def too_long(self, message: Acl, reason: str) -> None:
@@ -176,9 +181,7 @@ class WorkerCore(Core):
 
     def fail(self, step: Step, error: Exception) -> None:
         if held := self._held.get(step.deal):
-            bad_input = isinstance(error, InputError)
-            reason = str(error) if bad_input else f"{type(error).__name__}: {error}"
-            self._answer(held, c.Failure(c.line(reason), bad_input))
+            self._answer(held, _failure(error))
 
     def _obey(self, message: Acl, now: float) -> None:
         match content := message.content:
@@ -186,15 +189,17 @@ class WorkerCore(Core):
                 if not self.registered:
                     self.out.append(Say("Joined the platform."))
                 self.registered, self._tries = True, 0
-            case c.Refuse() | c.NotUnderstood() if message.conversation == "register":
+            case c.Refuse() | c.NotUnderstood() if message.conversation.startswith(self.service.kind):
                 self.out.append(End(InputError(f"The directory refused this agent. {content.reason}")))
             case c.Lapsed():
                 self.registered = False
             case c.Job():
                 self._accept(message, content, now)
-            # A finished span is kept even so, since another host may yet ask for its migrants.
-            case c.Recall() if content.deal in self._held and not self._held[content.deal].answer:
-                del self._held[content.deal]
+            case c.Recall():
+                # A finished span is kept even so, since another host may yet ask for its migrants.
+                if content.deal in self._held and not self._held[content.deal].answer:
+                    del self._held[content.deal]
+                self.out.append(message.reply(c.Done()))
             case c.Chunk():
                 self._collect(content, now)
             case c.Unload() if content.run == self._run:
@@ -204,7 +209,7 @@ class WorkerCore(Core):
                 self.out.append(Say(content.text))
             case c.Stop():
                 self.out += [message.reply(c.Agree()), message.reply(c.Done()), Say(content.reason), End()]
-            case _ if content.performative in OPENERS:
+            case _ if content.performative in ASKING:
                 self.out.append(
                     message.reply(c.NotUnderstood(f'This agent does not answer "{content.kind}".'))
                 )
@@ -231,7 +236,7 @@ class WorkerCore(Core):
             self._answer(held, c.Finished())
         elif isinstance(task, c.Load) and task.packed.sha256 != self._born_with:
             held.download = Download(task.packed, self.directory)
-            self.out += held.download.due(now)
+            self.out += held.fetches(now)
 
     def _refusal(self, job: c.Job) -> c.Refuse | None:
         task, service = job.task, self.service
@@ -250,7 +255,7 @@ class WorkerCore(Core):
     def _collect(self, chunk: c.Chunk, now: float) -> None:
         for held in self._unfinished():
             if held.download and held.download.take(self.directory, chunk):
-                self.out += held.download.due(now)
+                self.out += held.fetches(now)
                 if held.download.whole and not held.download.sound:
                     self._answer(held, c.Failure("The table that arrived does not match its SHA-256."))
 
@@ -292,6 +297,13 @@ class WorkerCore(Core):
 
     def _unfinished(self) -> list[_Held]:
         return [held for held in self._held.values() if not held.answer]
+
+
+def _failure(error: Exception) -> c.Failure:
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        return c.Failure(c.line(f"It ran out of memory. {error}"), out_of_memory=True)
+    bad_input = isinstance(error, InputError)
+    return c.Failure(c.line(str(error) if bad_input else f"{type(error).__name__}: {error}"), bad_input)
 
 
 def _host(held: _Held, island: int) -> str:

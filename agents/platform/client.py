@@ -1,14 +1,13 @@
 """An agent that only asks the directory things, for a command that a person runs."""
 
 import asyncio
-import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from ...protocols.core import Core
 from ...protocols.wire import contents as c
-from ...protocols.wire.acl import Acl, opening
+from ...protocols.wire.acl import Acl, new_conversation
 from ...protocols.wire.limits import PATIENCE
 from ...protocols.wire.transfer import chunk_of
 from ...selection.errors import InputError
@@ -49,7 +48,6 @@ class Client(Peer):
 
     def __init__(self, invite: Invite, say: Callable[[str], None] = lambda text: None):
         super().__init__(invite, f"{invite.account}/{agent_name('client')}", _Asking(invite.directory), say)
-        self._numbers = itertools.count(1)
 
     async def ask(self, content: c.Content, enough: type[c.Content] | None = None) -> c.Content:
         """The answer, asking again until there is one. An agreement counts only if it is `enough`.
@@ -87,7 +85,7 @@ class Client(Peer):
         await self.until_ended()
 
     def _open(self, content: c.Content) -> tuple[Acl, asyncio.Queue[c.Content]]:
-        request = opening(self.invite.directory, f"{content.kind}-{next(self._numbers)}", content)
+        request = new_conversation(self.invite.directory, content)
         return request, self.core.answers.setdefault(request.conversation, asyncio.Queue())
 
 

@@ -9,7 +9,7 @@ from ...protocols.checks import misfit
 from ...protocols.journal import Origin
 from ...protocols.news import findings_after, marks_of
 from ...protocols.wire import contents as c
-from ...protocols.wire.acl import opening
+from ...protocols.wire.acl import new_conversation
 from ...protocols.wire.transfer import blob_of
 from ...selection.errors import InputError
 from ...selection.records import Finding
@@ -46,7 +46,7 @@ def run_on_platform(
                 await following.to_the_end()
             finally:
                 if not ledger.finished:
-                    client.post(opening(login.directory, "cancel", c.CancelRun(following.run)))
+                    client.post(new_conversation(login.directory, c.CancelRun(following.run)))
 
     with Background(main) as background:
         background.wait(watch=watch)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...selection.errors import InputError
 from ..core import Core, Say
 from ..wire import contents as c
-from ..wire.acl import OPENERS, Acl, account_of, name_of, opening
+from ..wire.acl import ASKING, Acl, account_of, name_of, new_conversation, opening, unique
 from ..wire.limits import LEASE, MOST_AGENTS, MOST_PER_SECOND, PATIENCE
 from ..wire.transfer import Offered
 from .registry import Registration, Registry
@@ -35,7 +35,7 @@ class DirectoryCore(Core):
         standing: bool = True,
         pace: float = 0.0,
     ):
-        """`first_deal` must be above any number that an earlier directory of this platform used."""
+        """`first_deal` must be far from any number that an earlier directory of this platform used."""
         super().__init__()
         self.address, self.version, self.standing = address, version, standing
         self.registry = Registry()
@@ -76,7 +76,7 @@ class DirectoryCore(Core):
         self._counts[sender] += 1
         if self._counts[sender] == MOST_PER_SECOND + 1:
             reason = f"Over {MOST_PER_SECOND} messages in a second. The rest of them are dropped."
-            self.out.append(Acl(sender, "rate", c.Refuse(reason), c.Content.protocol))
+            self.out.append(Acl(sender, unique("rate"), c.Refuse(reason), c.Content.protocol))
         return self._counts[sender] <= MOST_PER_SECOND
 
     def hear(self, message: Acl, now: float) -> None:
@@ -108,7 +108,7 @@ class DirectoryCore(Core):
                     self._grant(message, c.Done())
                 except InputError as error:
                     self.out.append(message.reply(c.Refuse(c.line(str(error)))))
-            case _ if content.performative in OPENERS:
+            case _ if content.performative in ASKING:
                 self.out.append(message.reply(self._answer(content, now)))
             case _ if self.scheduler:
                 self.scheduler.hear(message, now)
@@ -159,7 +159,7 @@ class DirectoryCore(Core):
         self.scheduler = None
         for member in self.registry.members.values():
             member.stopping = True
-            self.out.append(opening(member.address, "stop", c.Stop(reason)))
+            self.out.append(new_conversation(member.address, c.Stop(reason)))
 
     def listings(self, role: str | None = None, offer: str | None = None) -> tuple[c.Listing, ...]:
         """The directory, the island agents in the ring's order, and the filter agents."""
@@ -178,7 +178,7 @@ class DirectoryCore(Core):
     # Agents.
 
     def _turn_away(self, message: Acl) -> None:
-        if message.content.performative in OPENERS:
+        if message.content.performative in ASKING:
             self.out.append(message.reply(c.Refuse("This account has no invite, or it was revoked.")))
         elif isinstance(message.content, c.Status):
             self.out.append(message.reply(c.Lapsed()))
@@ -219,12 +219,14 @@ class DirectoryCore(Core):
         member.report(status, now)
         if member.stopping:
             self._stop(member)
-        dealt = {job.deal for job in self.scheduler.jobs_of(member.address)} if self.scheduler else set()
+        dealt = (
+            {job.deal for job in self.scheduler.deals.jobs_of(member.address)} if self.scheduler else set()
+        )
         self.out += [
             opening(member.address, f"deal-{d}", c.Recall(d)) for d in status.holding[:64] if d not in dealt
         ]
         if self.scheduler:
-            self.scheduler.reconcile(member.address, status.holding, now)
+            self.scheduler.deals.reconcile(member.address, status.holding, now)
 
     def _drop(self, address: str, how: str, now: float, mishap: str) -> None:
         if member := self.registry.members.pop(address, None):
@@ -252,10 +254,10 @@ class DirectoryCore(Core):
         self.out.append(Say(f"{name_of(member.address)} was {done}."))
 
     def _stop(self, member: Registration) -> None:
-        self.out.append(opening(member.address, "stop", c.Stop("Stopped on request.")))
+        self.out.append(new_conversation(member.address, c.Stop("Stopped on request.")))
 
     def _listing(self, member: Registration) -> c.Listing:
-        tasks = [job.task for job in self.scheduler.jobs_of(member.address)] if self.scheduler else []
+        tasks = [job.task for job in self.scheduler.deals.jobs_of(member.address)] if self.scheduler else []
         states: dict[c.AgentState, object] = {
             "stopping": member.stopping,
             "paused": member.address in self.registry.paused,
@@ -340,7 +342,11 @@ class DirectoryCore(Core):
             return
         islands = [m.address for m in self.registry.members.values() if m.service.role == "island"]
         reason = next((self.scheduler.barred[a] for a in islands if a in self.scheduler.barred), "")
-        if reason and not self.standing:
+        # Where they are only too small, waiting for a larger one would hold up the queue for ever.
+        too_small = (
+            islands and self.scheduler.out_of_memory.issuperset(islands) and now > self._manned + LEASE
+        )
+        if reason and (too_small or not self.standing) and all(a in self.scheduler.barred for a in islands):
             self.fail(RuntimeError(f"No island agent can work on the run. {reason}"))
         elif now > self._manned + PATIENCE and not self.waiting:
             why = reason or ("Those that are there are paused." if islands else "There is none.")

@@ -1,5 +1,7 @@
 """How a search's islands are dealt round the ring, and how far they go before the next checkpoint."""
 
+import heapq
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...selection.records import LAG, Brief, Evolve, Island
@@ -10,6 +12,7 @@ SPAN_SECONDS = 1.5  # Of computing, for each host. About what a lost agent costs
 # Hosts wait for each other at the end of a span, while within one, migrants let them drift LAG epochs apart.
 # So a span of slow epochs may be this long.
 _SLOW_SPAN_SECONDS = 8.0
+_TRIAL_SECONDS = 0.3
 
 
 def width(ring: int, islands: int) -> int:
@@ -17,20 +20,45 @@ def width(ring: int, islands: int) -> int:
     return min(ring + 1, 2 + -(-ring // islands))
 
 
+def epoch_time(hosts: Sequence[str], slowness: Mapping[str, float]) -> float:
+    """With these hosts of the islands, in units of one island on the quickest agent. The slowest sets the pace."""
+    return max(count * slowness.get(host, 1.0) for host, count in Counter(hosts).items())
+
+
+def keeping_pace(slowness: Mapping[str, float], islands: int) -> dict[str, float]:
+    """The agents that can hold an island without making the epochs longer than they need be."""
+    best = epoch_time(_apportion(list(slowness), slowness, islands), slowness)
+    return {address: factor for address, factor in slowness.items() if factor <= best}
+
+
 def choose_hosts(
-    ring: Sequence[str], islands: int, load: Mapping[str, int], before: Sequence[str]
-) -> list[str]:
-    """At most one host for each island. Those that had the search `before` have it prepared."""
+    slowness: Mapping[str, float], task: Evolve, load: Mapping[str, int], before: Sequence[str]
+) -> tuple[str, ...]:
+    """The host of each island. Those that had the search `before` have it prepared.
+
+    Neighbours stay together, so one migrant an epoch leaves each host. Searches rotate the uneven shares.
+    """
     keenest = sorted(
-        ring, key=lambda a: (load[a] > 0 and a not in before, load[a] > 0, a not in before, load[a])
+        slowness, key=lambda a: (load[a] > 0 and a not in before, load[a] > 0, a not in before, load[a])
     )
-    return sorted(keenest[:islands])
+    chosen = sorted(set(_apportion(keenest, slowness, task.brief.islands)))
+    turn = task.search % len(chosen)
+    return tuple(sorted(_apportion(chosen[turn:] + chosen[:turn], slowness, task.brief.islands)))
 
 
-def share_out(task: Evolve, hosts: Sequence[str], until: int, pace: float) -> dict[str, SpanShare]:
-    """Neighbours stay together, so one migrant an epoch leaves each host. Searches rotate the uneven shares."""
-    brief, count = task.brief, len(hosts)
-    holders = tuple(hosts[(i * count // brief.islands + task.search) % count] for i in range(brief.islands))
+def _apportion(agents: Sequence[str], slowness: Mapping[str, float], islands: int) -> list[str]:
+    """Each island goes to the agent that would be done with it soonest: at a tie, one with fewer, or the first."""
+    places = sorted((slowness[agent], 1, order) for order, agent in enumerate(agents))
+    hosts = []
+    for _ in range(islands):
+        _, held, order = places[0]
+        hosts.append(agents[order])
+        heapq.heapreplace(places, ((held + 1) * slowness[agents[order]], held + 1, order))
+    return hosts
+
+
+def share_out(task: Evolve, holders: tuple[str, ...], until: int, pace: float) -> dict[str, SpanShare]:
+    brief = task.brief
     migrants = in_flight(brief, task.islands)
     return {
         host: SpanShare(
@@ -41,7 +69,7 @@ def share_out(task: Evolve, hosts: Sequence[str], until: int, pace: float) -> di
             hosts=holders,
             pace=pace / brief.islands,
         )
-        for host in hosts
+        for host in dict.fromkeys(holders)
     }
 
 
@@ -59,14 +87,21 @@ class Stride:
         self.delivery = 0.0  # How long a job last took to reach an agent.
 
     def measure(self, learner: str, seconds: float, epochs: int) -> None:
+        """`seconds` is for one island on the quickest agent."""
         self._epoch_seconds[learner] = max(seconds / epochs, 1e-5)
 
-    def until(self, task: Evolve) -> int:
+    def epoch_seconds(self, task: Evolve, epoch_time: float) -> float:
+        """0 until one has been measured."""
+        return self._epoch_seconds.get(task.brief.learner, 0.0) * epoch_time
+
+    def until(self, task: Evolve, epoch_time: float, alone: bool, tried: bool) -> int:
+        """A host that is `alone` waits for nobody. Until all have been `tried`, one of them may be slow."""
         start, last = task.islands[0].epoch, task.brief.epochs
-        each = self._epoch_seconds.get(task.brief.learner)
+        each = self.epoch_seconds(task, epoch_time)
         # Search 0 checkpoints at once, so that an interrupted run has something to show.
-        if each is None or start == task.search == 0:
+        if not each or start == task.search == 0:
             return start + 1
-        seconds = max(SPAN_SECONDS, 10 * self.delivery, min(2 * LAG * each, _SLOW_SPAN_SECONDS))
+        shared = max(SPAN_SECONDS, min(2 * LAG * each, _SLOW_SPAN_SECONDS)) if tried else _TRIAL_SECONDS
+        seconds = max(SPAN_SECONDS if alone else shared, 10 * self.delivery)
         epochs = max(1, round(min(seconds, self._most) / each))
         return last if start + 1.3 * epochs >= last else start + epochs

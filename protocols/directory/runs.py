@@ -7,7 +7,7 @@ from ...selection.errors import InputError
 from ...selection.run.ledger import Account
 from ..news import findings_after
 from ..wire import contents as c
-from ..wire.acl import Acl
+from ..wire.acl import Acl, unique
 from ..wire.limits import MOST_QUEUED, MOST_TABLE, UPLOAD_SILENCE
 from ..wire.transfer import Download
 from .scheduler import RunStore
@@ -32,10 +32,14 @@ class Run:
     touched: float = 0.0  # When its submitter was last heard, or it ended.
     request: Acl | None = None
     download: Download | None = None
+    upload: str = field(default_factory=lambda: unique("upload"))  # Names the conversations of its download.
 
     @property
     def ended(self) -> bool:
         return self.state in c.ENDED
+
+    def fetches(self, now: float) -> list[Acl]:
+        return [fetch.under(self.upload) for fetch in self.download.due(now)] if self.download else []
 
     def listing(self) -> c.RunListing:
         progress = self.store.ledger.progress if self.store else self.progress
@@ -89,13 +93,13 @@ class Queue:
             run.request, run.download = request, download
             self.runs.pop(run.id, None)
             self.runs[run.id] = run
-            self._out += [request.reply(c.Agree()), *download.due(now)]
+            self._out += [request.reply(c.Agree()), *run.fetches(now)]
 
     def collect(self, sender: str, chunk: c.Chunk, now: float) -> None:
         for run in list(self.runs.values()):
             if (download := run.download) and run.request and download.take(sender, chunk):
                 run.touched = now
-                self._out += download.due(now)
+                self._out += run.fetches(now)
                 if download.whole and download.sound:
                     assert isinstance(run.request.content, c.Submit)
                     self._out.append(Admit(run, run.request.content, download.data))
@@ -146,7 +150,7 @@ class Queue:
             if run.download and now > run.touched + UPLOAD_SILENCE:
                 self.end(run, "failed", RuntimeError("Its submitter stopped sending the table."))
             elif run.download:
-                self._out += run.download.due(now)
+                self._out += run.fetches(now)
             elif run.ended and now > run.touched + _FOLLOW_SECONDS:
                 run.accounts = []
         for run in [run for run in self.runs.values() if run.ended][:-_MOST_PAST]:

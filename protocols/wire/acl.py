@@ -1,7 +1,8 @@
 """FIPA ACL messages, and their form on the wire: SPADE's metadata and a JSON body."""
 
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -15,7 +16,7 @@ FIELDS = (
     *("performative", "protocol", "ontology", "language"),
     *("conversation-id", "reply-with", "in-reply-to", "reply-by", "part"),
 )
-OPENERS = ("request", "query-ref", "subscribe")
+ASKING = ("request", "query-ref", "subscribe", "cancel")  # The performatives that must be answered.
 _MOST_FIELD = 200
 _DECODER: msgspec.json.Decoder[Content] = msgspec.json.Decoder(AnyContent)
 
@@ -34,9 +35,26 @@ class Acl:
     def reply(self, content: Content) -> "Acl":
         return Acl(self.peer, self.conversation, content, self.protocol, in_reply_to=self.reply_with)
 
+    def under(self, parent: str) -> "Acl":
+        """An opening message whose conversation is unique only within another, and so is named after that."""
+        name = f"{parent}-{self.conversation}"
+        return replace(self, conversation=name, reply_with=name)
+
+
+def unique(topic: str) -> str:
+    """A conversation id that no other agent, run or restart has."""
+    return f"{topic}-{secrets.token_hex(8)}"
+
+
+def new_conversation(receiver: str, content: Content) -> Acl:
+    return opening(receiver, unique(content.kind), content)
+
 
 def opening(receiver: str, conversation: str, content: Content) -> Acl:
-    reply_with = conversation if content.performative in OPENERS else ""
+    """A cancel shares the conversation of what it cancels, so their answers differ in `in-reply-to`."""
+    reply_with = conversation if content.performative in ASKING else ""
+    if content.performative == "cancel":
+        reply_with = f"cancel-{conversation}"
     return Acl(receiver, conversation, content, content.protocol, reply_with)
 
 

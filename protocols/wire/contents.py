@@ -166,6 +166,7 @@ class Failure(Content, frozen=True):
     performative = "failure"
     reason: Line
     bad_input: bool = False
+    out_of_memory: bool = False  # Another agent may manage.
 
 
 class NotUnderstood(Content, frozen=True):

@@ -53,7 +53,8 @@ class World:
         self.hosts, self.runners, self.computing, self.frozen = {}, {}, set(), {}
         self.said, self.endings, self.kinds = [], {}, Counter()
         self.elsewhere = []  # Receiver and message, for addresses that are no agent's.
-        self.effects = []
+        self.effects, self.slowness = [], {}
+        self.cost = lambda step: self.step * 2 * self.rng.random()  # Seconds, on an agent of slowness 1.
         self.tamper = lambda sender, message: message
         self._events, self._order = [], itertools.count()
         self.store = problem and RunStore(problem)
@@ -63,7 +64,7 @@ class World:
     # What happens to it.
 
     def start_directory(self):
-        first = 10**6 * next(self._order)
+        first = self.rng.getrandbits(52)
         self.core = DirectoryCore(
             DIRECTORY, VERSION, lambda account: account == "agents@skerry", first, self.standing
         )
@@ -76,10 +77,10 @@ class World:
         self._flush(DIRECTORY)
         return run
 
-    def join(self, role="island", offers=(), version=VERSION, runner=None):
+    def join(self, role="island", offers=(), version=VERSION, runner=None, slowness=1):
         address = f"agents@skerry/{role}-{self.rng.getrandbits(32):08x}"
         self.hosts[address] = WorkerCore(address, DIRECTORY, c.Register(role, offers, version))
-        self.runners[address] = runner or StepRunner()
+        self.runners[address], self.slowness[address] = runner or StepRunner(), slowness
         self.hosts[address].connected(self.now)
         self._flush(address)
         return address
@@ -184,9 +185,10 @@ class World:
             self._compute(address)
 
     def _compute(self, address):
-        host, seconds = self.hosts[address], self.step * 2 * self.rng.random()
+        host = self.hosts[address]
         if (step := host.next_step()) is None:
             return
+        seconds = self.cost(step) * self.slowness[address]
 
         def done():
             self.computing.remove(address)

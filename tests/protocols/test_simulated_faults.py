@@ -6,7 +6,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from simulation import DIRECTORY, World, answer
+from simulation import DIRECTORY, RunStore, World, answer
 from skerry.protocols.wire import contents as c
 from skerry.protocols.wire.acl import opening
 from skerry.selection.data.settings import Settings
@@ -34,6 +34,8 @@ def strike(world, fault):
     match fault:
         case "island joins":
             world.join()
+        case "slow island joins":
+            world.join(slowness=6)
         case "filter joins":
             world.join("filter", (world.rng.choice(["chi2", "relieff"]),))
         case "server restarts":
@@ -49,7 +51,7 @@ def strike(world, fault):
 
 
 FAULTS = [
-    *("island joins", "filter joins", "killed", "vanishes", "freezes"),
+    *("island joins", "slow island joins", "filter joins", "killed", "vanishes", "freezes"),
     *("server restarts", "directory restarts", "pause", "resume", "stop"),
 ]
 
@@ -147,11 +149,51 @@ def test_a_task_that_outlasts_the_lease_is_not_taken_away():
     problem, undisturbed = solved("islands")
     world = World(problem, step=8)
     world.join(), world.join()
-    world.until(lambda: len(world.core.scheduler.ring()) == 2)
-    world.pass_time(1)
-    recalls = world.kinds["recall"]
+    dealt = {}
+
+    def watch(sender, message):
+        if isinstance(message.content, c.Job):
+            dealt[message.content.deal] = message.content.task
+        elif isinstance(message.content, c.Recall) and not world.run.ended:
+            assert isinstance(dealt[message.content.deal], c.SpanShare)
+        return message
+
+    world.tamper = watch
     assert world.finish() == undisturbed
-    assert world.kinds["recall"] == recalls
+    assert not any("silent" in line for line in world.said)
+
+
+def test_no_conversation_id_is_used_twice_and_every_recall_is_answered():
+    problem, undisturbed = solved("islands")
+    world, opened, recalls, answered = World(problem), {}, set(), set()
+
+    def watch(sender, message):
+        content = message.content
+        if isinstance(content, c.Recall):
+            recalls.add((message.peer, message.conversation, message.reply_with))
+        elif isinstance(content, c.Done):
+            answered.add((sender, message.conversation, message.in_reply_to))
+        elif isinstance(content, c.Job):
+            assert opened.setdefault(message.conversation, content.deal) == content.deal
+        elif message.reply_with or isinstance(content, c.Status | c.Unload):
+            assert message.conversation not in opened
+            opened[message.conversation] = content.kind
+        return message
+
+    world.tamper = watch
+    first, _ = world.join(), world.join()
+    world.until(lambda: world.store.ledger.under_way)
+    world.ask(c.Control("pause", first)), world.ask(c.Control("resume", first))
+    world.restart_directory()
+    assert world.finish() == undisturbed
+    again = world.queue("two", RunStore(problem))
+    world.until(lambda: again.ended)
+    for address in list(world.hosts):
+        world.ask(c.Control("stop", address))
+    assert {"register", "status", "fetch", "unload", "stop"} <= set(opened.values())
+    assert recalls
+    assert recalls <= answered
+    assert all(reply_with != conversation for _, conversation, reply_with in recalls)
 
 
 def test_sixteen_agents_all_get_work():

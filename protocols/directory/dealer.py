@@ -1,0 +1,239 @@
+"""Who gets which task, by measured speed. It changes when the answer comes, and never what it is.
+
+Quick agents take the earliest searches and slow ones the latest, which nothing waits for yet. An agent that has
+nothing to do takes over a span that it would speed up, or does the task of a slower agent too: the first answer counts.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...selection.records import Evolve, Rank, Task
+from ...selection.run.ledger import Ledger
+from ..wire.contents import Load, SpanShare
+from . import ring as rings
+from .deals import Deal, Deals
+from .registry import Registration
+from .speeds import Speeds, kind_of
+
+_FILTER_DEPTH = 2  # Jobs at once, so that a filter agent's next is there when it ends one.
+_RETIME_SECONDS = 20.0  # A slow agent that has had no work for so long may have become quick.
+_SHORT_SECONDS = 1.0  # The longest task that is done again only to time an agent.
+
+
+def _overdue(spent: float, expected: float) -> bool:
+    return spent > 2.5 * expected + 1.0
+
+
+class Dealer:
+    def __init__(self, ledger: Ledger, deals: Deals, pace: float):
+        problem = ledger.problem
+        self.stride = rings.Stride(problem.settings.time_limit, problem.searches)
+        self._ledger, self._deals, self._pace = ledger, deals, pace
+        self._speeds = Speeds()
+        self._hosts: dict[int, tuple[str, ...]] = {}  # Of each search's last span.
+        self._islands = problem.settings.islands or 4  # In a search, until one has been dealt.
+        self._short: dict[str, tuple[Task, str]] = {}  # A short task of each kind, and who last did it.
+        self._ring: dict[str, float] = {}  # Each island agent's slowness.
+        self._main = 0  # How many of the open searches are for the quick agents.
+
+    def deal(self, ring: Sequence[str], filters: Sequence[Registration], elapsed: float, now: float) -> None:
+        self._deals.note_waits(now)
+        self._free_the_stalled(now)
+        self._ring = self._slowness(ring, now)
+        due = self._due(elapsed) if ring else []
+        self._deals.searches = tuple(dict.fromkeys(task.search for task in due))
+        out = [task for _, task in self._deals.needed()]
+        keys, evolving = {task.key for task in out}, {task.search for task in out if isinstance(task, Evolve)}
+        fresh = [task for task in due if task.key not in keys and task.search not in evolving]
+        # Ranks last, as an island agent takes one from a busy filter agent only if it has nothing else.
+        fresh.sort(key=lambda task: isinstance(task, Rank))
+        quick = [address for address in ring if self._ring[address] == 1]
+        left = [task for task in fresh if not self._give(task, quick, filters, now)]
+        for task in sorted(left, key=lambda task: -task.search) if self._idle() else ():
+            self._give(task, self._idle(), filters, now)
+        if self._idle():
+            self._spread(now)
+            self._back_up(filters, now)
+            self._time_the_idle(due, now)
+
+    def timed(self, deal: Deal, address: str, seconds: float, now: float, epochs: int = 1) -> None:
+        """An agent has done its part of a deal."""
+        task = deal.task
+        assert isinstance(task, Task)
+        self._speeds.measure(address, kind_of(task), seconds, now, epochs * deal.hosts.count(address))
+        if not isinstance(task, Evolve):
+            if 0 < seconds < _SHORT_SECONDS:
+                self._short[kind_of(task)] = task, address
+        elif not deal.jobs and deal.needed:
+            epoch_time = rings.epoch_time(deal.hosts, self._speeds.slowness(self._ring))
+            self.stride.measure(task.brief.learner, deal.seconds / epoch_time, epochs)
+
+    def _slowness(self, addresses: Sequence[str], now: float) -> dict[str, float]:
+        """As measured, unless a task that an agent has not yet ended shows it to be worse."""
+        slowness = self._speeds.slowness(addresses)
+        for holder, spent, expected in self._under_way(now):
+            if holder in slowness and expected and _overdue(spent, expected):
+                slowness[holder] *= spent / expected
+        quickest = min(slowness.values(), default=1.0)
+        return {address: factor / quickest for address, factor in slowness.items()}
+
+    def _due(self, elapsed: float) -> list[Task]:
+        """Slow agents have searches of their own, except under a time limit, which would cut those short."""
+        slow = sum(slowness > 1 for slowness in self._ring.values())
+        self._main = rings.width(len(self._ring), self._islands)
+        extra = 0 if self._ledger.problem.settings.time_limit else 2 * -(-slow // self._islands)
+        return self._ledger.due(self._main + extra, elapsed)
+
+    def _idle(self) -> list[str]:
+        """The quickest first."""
+        load = self._deals.load()
+        return sorted((address for address in self._ring if not load[address]), key=self._ring.__getitem__)
+
+    def _give(self, task: Task, among: Sequence[str], filters: Sequence[Registration], now: float) -> bool:
+        if isinstance(task, Evolve):
+            self._open_span(task, self._choose_hosts(task, now), now)
+        elif taker := self._taker(task, among, filters):
+            self._deals.open(task, (taker,), {taker: task}, now)
+        else:
+            return False
+        return True
+
+    def _taker(self, task: Task, among: Sequence[str], filters: Sequence[Registration]) -> str | None:
+        load = self._deals.load()
+        if isinstance(task, Rank) and (
+            own := [m.address for m in filters if task.filter in m.service.offers]
+        ):
+            free = [a for a in own if load[a] < _FILTER_DEPTH] or [a for a in among if not load[a]]
+            return min(free, key=load.__getitem__, default=None)
+        occupied, prepared = self._deals.occupied(), self._hosts.get(task.search, ())
+        free = [address for address in among if address not in occupied]
+        return min(free, key=lambda a: (self._ring[a], a not in prepared, load[a]), default=None)
+
+    # Spans.
+
+    def _choose_hosts(self, task: Evolve, now: float) -> tuple[str, ...]:
+        """Idle agents that would hold a ring up get the extra searches, unless one of the others is idle too."""
+        load, islands = self._deals.load(), task.brief.islands
+        able = rings.keeping_pace(self._ring, islands)
+        if task.search in self._deals.searches[self._main :] and all(load[address] for address in able):
+            able = {
+                a: slowness for a, slowness in self._ring.items() if a not in able and not load[a]
+            } or able
+        held_up = self._held_up(now)
+        able = {address: slowness for address, slowness in able.items() if address not in held_up} or able
+        return rings.choose_hosts(able, task, load, self._hosts.get(task.search, ()))
+
+    def _held_up(self, now: float) -> set[str]:
+        """The agents that a span should not wait for, as they are in a task that may take long yet."""
+        return {
+            holder
+            for holder, spent, expected in self._under_way(now)
+            if abs((expected or 0.0) - spent) > rings.SPAN_SECONDS or not self._speeds.knows(holder)
+        }
+
+    def _under_way(self, now: float) -> Iterator[tuple[str, float, float | None]]:
+        """Of each task that is not a span: who has it, for how long now, and how long it should take."""
+        for deal in self._deals:
+            if not isinstance(deal.task, Evolve | Load):
+                yield (
+                    deal.hosts[0],
+                    now - deal.begun,
+                    self._speeds.expected(deal.hosts[0], kind_of(deal.task)),
+                )
+
+    def _open_span(self, task: Evolve, hosts: tuple[str, ...], now: float) -> None:
+        self._islands, self._hosts[task.search] = task.brief.islands, hosts
+        self._deals.open(task, hosts, self._shares(task, hosts), now)
+
+    def _shares(self, task: Evolve, hosts: tuple[str, ...]) -> dict[str, SpanShare]:
+        tried = all(map(self._speeds.knows, hosts))
+        until = self.stride.until(task, self._epoch_time(hosts), len(set(hosts)) == 1, tried)
+        return rings.share_out(task, hosts, until, self._pace)
+
+    def _spread(self, now: float) -> None:
+        """Deal a span again if an idle agent would gain more time than is lost of it."""
+        for deal, task in self._deals.needed():
+            if isinstance(task, Evolve) and (idle := set(self._idle())):
+                hosts = self._choose_hosts(task, now)
+                gain = 1 - self._epoch_time(hosts) / self._epoch_time(deal.hosts)
+                planned = self._planned(deal, task) or math.inf
+                if idle.intersection(hosts) and gain > 0.1 and now - deal.dealt < gain * planned:
+                    self._deals.recall(deal)
+                    self._open_span(task, hosts, now)
+
+    def _free_the_stalled(self, now: float) -> None:
+        """Take back an overdue span that has a host of unknown speed. That one is then timed by itself."""
+        load = self._deals.load()
+        for deal, task in self._deals.needed():
+            if isinstance(task, Evolve) and any(map(self._speeds.knows, deal.hosts)):
+                suspects = [a for a in deal.jobs if not self._speeds.knows(a)]
+                planned, spent = self._planned(deal, task), now - deal.dealt
+                only_job = all(load[address] == 1 for address in deal.jobs)
+                if suspects and only_job and planned and _overdue(spent, planned):
+                    for address in suspects:
+                        self._speeds.suspect(address, spent / planned)
+                    self._deals.recall(deal)
+
+    def _planned(self, deal: Deal, task: Evolve) -> float:
+        """How long a span should take, or 0 if that is not known."""
+        share = next(iter(deal.jobs.values())).task
+        assert isinstance(share, SpanShare)
+        epochs = share.until - task.islands[0].epoch
+        return epochs * self.stride.epoch_seconds(task, self._epoch_time(deal.hosts))
+
+    def _epoch_time(self, hosts: Sequence[str]) -> float:
+        return rings.epoch_time(hosts, self._ring)
+
+    # Work for agents that would be idle.
+
+    def _back_up(self, filters: Sequence[Registration], now: float) -> None:
+        # A filter agent that is not Skerry's may rank in its own way.
+        slowness = self._slowness([*self._ring, *(m.address for m in filters if m.service.version)], now)
+        copies: dict[str, list[Deal]] = {}
+        for deal, task in self._deals.needed():
+            if not isinstance(task, Evolve) and deal.hosts[0] in slowness:
+                copies.setdefault(task.key, []).append(deal)
+        idle = self._idle()
+        for deals in sorted(copies.values(), key=lambda deals: deals[0].dealt):
+            late = deals[0].task
+            assert not isinstance(late, Evolve | Load)
+            if idle and self._would_beat(idle[0], deals, kind_of(late), slowness, now):
+                self._deals.open(late, (idle[0],), {idle[0]: late}, now)
+                del idle[0]
+
+    def _would_beat(
+        self, address: str, deals: Sequence[Deal], kind: str, slowness: Mapping[str, float], now: float
+    ) -> bool:
+        own = self._speeds.expected(address, kind)
+
+        def beats(deal: Deal) -> bool:
+            (holder,) = deal.hosts
+            quicker, theirs = slowness[address] < slowness[holder], self._speeds.expected(holder, kind)
+            if own is None or theirs is None:
+                untried = holder in self._ring and not self._speeds.knows(holder) and len(deals) == 1
+                return quicker or (untried and now > deal.begun + _SHORT_SECONDS)
+            return quicker and (now + own < deal.begun + theirs or _overdue(now - deal.begun, theirs))
+
+        return all(map(beats, deals))
+
+    def _time_the_idle(self, due: Sequence[Task], now: float) -> None:
+        """Agents repeat each other's short tasks until their speeds are known, and a slow one now and then a span."""
+        speeds, span = self._speeds, next((task for task in due if isinstance(task, Evolve)), None)
+        # A span times its own hosts.
+        for address in self._idle():
+            telling = (
+                task
+                for kind, (task, other) in self._short.items()
+                if not speeds.has_done(address, kind)
+                and not (speeds.knows(address) and (speeds.knows(other) or other not in self._ring))
+            )
+            if not span and (task := next(telling, None)):
+                assert not isinstance(task, Evolve)
+                self._deals.open(task, (address,), {address: task}, now).needed = False
+            elif (
+                span
+                and self._ring[address] > 1
+                and now > speeds.timed.get(address, -math.inf) + _RETIME_SECONDS
+            ):
+                hosts = (address,) * span.brief.islands
+                self._deals.open(span, hosts, self._shares(span, hosts), now).needed = False
