@@ -10,8 +10,8 @@ from ..selection.run import packing
 from ..selection.run.epoch_span import Turn
 from ..selection.run.work import Work
 
-# From an estimator's name and a table to a ScorerFactory, which may have a `close` method.
-EstimatorLoader = Callable[[str, Table], ScorerFactory]
+# From an estimator's name, a table and the time limit to a ScorerFactory, which may have a `close` method.
+EstimatorLoader = Callable[[str, Table, float | None], ScorerFactory]
 
 
 class StepRunner:
@@ -48,5 +48,5 @@ class StepRunner:
         assert problem
         if self._estimator and self._estimator[0] in problem.learner.imports:
             name, load = self._estimator
-            self._factory = load(name, problem.table)
+            self._factory = load(name, problem.table, problem.settings.time_limit)
         self._work = Work(problem, self._factory)

@@ -40,7 +40,9 @@ class _Timing:
 
 class Speeds:
     def __init__(self) -> None:
-        self.timed: dict[str, float] = {}  # When each agent last was, unless there is cause to do it again at once.
+        self.timed: dict[
+            str, float
+        ] = {}  # When each agent last was, unless there is cause to do it again at once.
         self._factors: dict[
             str, float
         ] = {}  # Of the time that a task takes. Only their ratios have a meaning.
