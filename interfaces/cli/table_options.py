@@ -1,6 +1,6 @@
 """The options that say how to read and split a table, shared by the commands that take one."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,9 @@ _COLUMNS: dict[str, Any] = {"metavar": "COL", "action": "append", "default": []}
 
 
 def add_table_options(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="the table: CSV, TSV, ARFF, Excel or Parquet")
+    parser.add_argument(
+        "data", metavar="DATA", help="the table: CSV, TSV, ARFF, Excel, Parquet, Stata, SPSS, SAS or svmlight"
+    )
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COL", help="the column to predict (default: the last)")
     add(
@@ -47,6 +49,11 @@ def add_file_options(parser: ArgumentParser) -> None:
     add("--header", metavar="ROW", type=int, help="the row with the names, counting from 1; 0 for none")
     add("--delimiter", metavar="CHAR", help="what separates cells, such as ; or tab")
     add("--encoding", metavar="NAME", help="the text encoding, such as cp1251 or shift_jis")
+    add(
+        "--transpose",
+        action=BooleanOptionalAction,
+        help="the features are in rows, and the samples in columns",
+    )
 
 
 def add_split_options(parser: ArgumentParser) -> None:
@@ -72,6 +79,7 @@ def read_options(args: Namespace) -> "ReadOptions":
         sheet=args.sheet,
         missing=tuple(getattr(args, "missing", ())),
         nominal=tuple(getattr(args, "nominal", ())),
+        transpose=args.transpose,
     )
 
 

@@ -1,6 +1,5 @@
 """Rows to predict, coded as the table that a model learned from was."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +35,13 @@ def coded_file(path: Path, grid: Grid, options: ReadOptions, schema: Table) -> F
     with about(path):
         names = grid.names
         wanted = [find_name(name, names, hint=" The model needs it.") for name in schema.names]
-        raw = {
-            name: grid.columns[names.index(name)]
-            for name, arity in zip(wanted, schema.arity, strict=True)
-            if arity
-        }
-        typist = Typist(replace(grid, columns=list(grid.columns)), options)
-        typed = typist.columns(names, set()) | {
+        # Other columns of text may show which decimal mark the file uses.
+        needed = set(wanted)
+        grid = grid.only([p for p, name in enumerate(names) if name in needed or is_text(grid.columns[p])])
+        columns = dict(zip(grid.names, grid.columns, strict=True))
+        raw = {name: columns[name] for name, arity in zip(wanted, schema.arity, strict=True) if arity}
+        typist = Typist(grid, options)
+        typed = typist.columns(list(columns), set()) | {
             name: cells.to_pandas().array for name, cells in raw.items() if is_text(cells)
         }
         for name in (name for name in wanted if name in typist.complaints and name not in raw):

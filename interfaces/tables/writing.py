@@ -5,12 +5,14 @@ import datetime
 import io
 import math
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import arff
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
@@ -20,7 +22,7 @@ from ...agents.whole_file import drafted
 from ...selection.errors import InputError
 from ..text import quoted
 from .dataframes import label
-from .reading.cells import Typist
+from .reading.cells import MISSING, Typist
 from .reading.grid import Grid, is_text
 from .reading.options import ReadOptions
 from .reading.source import OPENERS
@@ -28,6 +30,8 @@ from .reading.source import OPENERS
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 # What a number would lose: the zeros of a code such as 007, the digits of a long one, a unit, or a doubt.
 _NOT_PLAIN = r"^\s*0\d|^\s*\d{16}|\d.*[^-+\d.,eE\s]|[$€£¥₹]|^\s*-?\d{1,3},\d{3}\s*$"
+_ARFF_WORD = re.compile(r"[-+.\w]+")
+_ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -81,7 +85,14 @@ def _rows(grid: Grid) -> Iterator[Sequence[Any]]:
         yield from ([column[row - 1] for column in grid.native] for row in grid.rows)
         return
     for start in range(0, len(grid.rows), 10_000):
-        yield from zip(*(column[start : start + 10_000].to_pylist() for column in grid.columns), strict=True)
+        yield from zip(*(_values(column[start : start + 10_000]) for column in grid.columns), strict=True)
+
+
+def _values(column: Any) -> list[Any]:
+    """A float32 keeps its own few digits: 0.1, and not 0.10000000149011612."""
+    return (
+        column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column
+    ).to_pylist()
 
 
 def _delimited(grid: Grid, file: IO[bytes], delimiter: str) -> None:
@@ -100,7 +111,7 @@ def _delimited(grid: Grid, file: IO[bytes], delimiter: str) -> None:
 def _workbook(grid: Grid, file: IO[bytes]) -> None:
     if len(grid.rows) >= _SHEET_ROWS or len(grid.columns) > _SHEET_COLUMNS:
         raise InputError("The table is too large for a sheet of Excel. Write .csv or .parquet.")
-    grid = _with_numbers(grid)
+    grid = _with_types(grid, only_numbers=True) if grid.delimiter else grid
     options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
     with xlsxwriter.Workbook(file, options) as book:
         sheet = book.add_worksheet()
@@ -141,36 +152,55 @@ class _Exact(float):
 
 
 def _parquet(grid: Grid, file: IO[bytes]) -> None:
-    pyarrow.parquet.write_table(pa.table(_with_numbers(grid).columns, names=grid.names), file)
+    pyarrow.parquet.write_table(pa.table(_with_types(grid).columns, names=grid.names), file)
 
 
 def _arff(grid: Grid, file: IO[bytes]) -> None:
-    def kind(column: Any) -> Any:
+    def kind(column: Any) -> str:
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
             return "NUMERIC"
+        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            return 'DATE "yyyy-MM-dd HH:mm:ss.SSS"'
         values = (
             column.unique().dictionary if pa.types.is_dictionary(column.type) else column.unique().drop_null()
         )
-        return [label(value) for value in values.to_pylist() if value != ""] or "STRING"
+        return f"{{{','.join(map(_arff_value, values.to_pylist()))}}}" if len(values) else "STRING"
 
-    grid = _with_numbers(grid)
-    grid.native = None
-    rows = ([None if cell is None or cell != cell else label(cell) for cell in row] for row in _rows(grid))
-    attributes = [(name, kind(column)) for name, column in zip(grid.names, grid.columns, strict=True)]
+    grid = _with_types(grid)
     with io.TextIOWrapper(file, "utf-8", newline="") as text:
-        arff.dump({"relation": "selected", "attributes": attributes, "data": list(rows)}, text)
+        text.write("@RELATION selected\n\n")
+        for name, column in zip(grid.names, grid.columns, strict=True):
+            text.write(f"@ATTRIBUTE {_arff_value(name)} {kind(column)}\n")
+        text.write("\n@DATA\n")
+        text.writelines(",".join(map(_arff_value, row)) + "\n" for row in _rows(grid))
 
 
-def _with_numbers(grid: Grid) -> Grid:
-    """For formats with types, a CSV file's columns of numbers become numbers, and all else stays text."""
-    if grid.delimiter is None:
+def _arff_value(cell: Any) -> str:
+    if cell is None or cell != cell:
+        return "?"
+    if isinstance(cell, datetime.date):
+        moment = pd.Timestamp(cell)
+        cell = (moment.tz_convert(None) if moment.tz else moment).isoformat(" ", "milliseconds")
+    text = label(cell).replace("inf", "Infinity") if isinstance(cell, float) else label(cell)
+    return text if _ARFF_WORD.fullmatch(text) else f"'{text.translate(_ARFF_ESCAPES)}'"
+
+
+def _with_types(grid: Grid, only_numbers: bool = False) -> Grid:
+    """For formats with types, where text is never read again. Plain numbers, dates and missing cells become such, and
+    all else stays text."""
+    if grid.typed:
         return grid
     typed = Typist(copy := grid.only(range(len(grid.columns))), ReadOptions()).columns(grid.names, set())
     for place, (column, values) in enumerate(zip(grid.columns, typed.values(), strict=True)):
-        plain = (
-            is_text(column)
-            and values.dtype.kind in "if"
-            and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
-        )
-        copy.columns[place] = pa.array(values, from_pandas=True) if plain else column
-    return copy
+        if is_text(column):
+            plain = (
+                values.dtype.kind in "if" and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
+            )
+            if plain or (values.dtype.kind == "M" and not only_numbers):
+                column = pa.array(values, from_pandas=True)
+            elif not only_numbers:
+                column = pc.if_else(
+                    pc.is_in(pc.utf8_trim_whitespace(column), pa.array(MISSING)), None, column
+                )
+        copy.columns[place] = column
+    return replace(copy, native=None)

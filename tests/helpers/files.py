@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 import pandas as pd
+import xlsxwriter
 
 from skerry.interfaces.cli.table_options import add_split_options, add_table_options, load_table
 
@@ -51,3 +52,18 @@ def assert_same_table(found, expected):
     )
     np.testing.assert_array_equal(found.values, expected.values)
     np.testing.assert_array_equal(found.target, expected.target)
+
+
+def told(result):
+    return "\n".join(note.text for note in result.notes)
+
+
+def workbook(folder, rows, name="book.xlsx"):
+    """Text that is a number goes in as one, as if it had been typed."""
+    with xlsxwriter.Workbook(
+        folder / name, {"strings_to_numbers": True, "strings_to_formulas": False}
+    ) as book:
+        sheet = book.add_worksheet()
+        for place, row in enumerate(rows):
+            sheet.write_row(place, 0, row)
+    return folder / name

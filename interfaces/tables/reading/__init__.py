@@ -8,18 +8,20 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ....selection.errors import InputError
 from ...text import find_name, listed, printable, quoted, tidy
 from ..dataframes import rows_with_target, take
 from .cells import Typist
-from .delimited import read_delimited
-from .grid import Grid
+from .formats import parsed
+from .grid import Grid, Wanted, dense
+from .layout.turning import sign_of_turning, turned
 from .options import ReadOptions
-from .source import encoding_of, unpacked
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from .source import source_of
+from .targets import check_target
 
 
 class Contents(NamedTuple):
@@ -29,6 +31,10 @@ class Contents(NamedTuple):
     target: pd.Series
     notes: list[str]
     complaints: dict[str, str]  # For each column that cannot be used as it is, why not.
+    weight: str | None  # The column that the file itself declares to hold weights.
+    row_numbers: (
+        str | None
+    )  # An unnamed first column that numbers the rows out of order, as R and pandas leave.
 
 
 def read_table(
@@ -42,8 +48,9 @@ def read_table(
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    transpose: bool | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Read CSV, TSV, ARFF, Excel or Parquet as features and a target, which by default is the last column.
+    """Read any file that the command line does, as features and a target, which by default is the last column.
 
     Every column is kept, and every declared category, in order. Rows without a target are dropped. What
     was skipped or mended is told in a warning, and what cannot be trusted raises InputError. The keyword
@@ -51,7 +58,7 @@ def read_table(
     """
     nominal, missing = ([value] if isinstance(value, str) else value for value in (nominal, missing))
     options = ReadOptions(
-        encoding, delimiter, decimal, header, sheet, tuple(map(str, missing)), tuple(nominal)
+        encoding, delimiter, decimal, header, sheet, tuple(map(str, missing)), tuple(nominal), transpose
     )
     contents = read_contents(Path(path), target, options)
     with about(Path(path)):
@@ -69,26 +76,37 @@ def read_contents(path: Path, target: str | None, options: ReadOptions) -> Conte
     grid = read_grid(path, options)
     names, typist = grid.names, Typist(grid, options)
     with about(path):
+        if options.transpose is None:
+            _doubt_the_direction(grid, names, target)
         target = (
             names[-1] if target is None else find_name(target, names, hint=" Name the target with --target.")
         )
+        place = names.index(target)
         repeated = [name for name, count in Counter(map(tidy, grid.header)).items() if name and count > 1]
-        if tidy(grid.header[names.index(target)]) in repeated:
-            name = tidy(grid.header[names.index(target)])
+        if (name := tidy(grid.header[place])) in repeated:
             raise InputError(f"Several columns are named {quoted(name)}. Give the target a name of its own.")
         nominal = {find_name(name, names) for name in options.nominal}
-        frame = pd.DataFrame(typist.columns(names, nominal), index=grid.rows, copy=False)
+        grid.columns[place] = dense(grid.columns[place])
+        kind = grid.columns[place].type
+        if pa.types.is_nested(kind):
+            check_target(pd.Series(grid.columns[place].drop_null()[:1].to_pylist(), name=target))
+        columns = typist.columns(names, nominal)
+        y = pd.Series(columns.pop(target), index=grid.rows, name=target)
+        if y.isna().all():
+            raise InputError(f"The target {quoted(target)} has no values. Name another with --target.")
+        declared = target in nominal or pa.types.is_dictionary(kind) or y.dtype != "category"
+        if target not in typist.complaints:
+            check_target(y if declared else y.astype(object), f"give it as --nominal {quoted(target)}")
         notes = grid.notes + typist.notes
         if repeated:
             notes.append(f"Names used more than once: {listed(repeated)}. Later ones end in _2, _3...")
-        y = frame.pop(target)
-        if y.isna().all():
-            raise InputError(f"The target {quoted(target)} has no values. Name another with --target.")
-    return Contents(frame, y, notes, typist.complaints)
+    frame = pd.DataFrame(columns, index=grid.rows, copy=False)
+    return Contents(frame, y, notes, typist.complaints, grid.weight, _row_numbers(grid, frame))
 
 
-def read_grid(path: Path, options: ReadOptions, verbatim: bool = False) -> Grid:
-    """A file's table. With `verbatim`, no text has been turned into a number."""
+def read_grid(path: Path, options: ReadOptions, verbatim: bool = False, wanted: Wanted = None) -> Grid:
+    """A file's table. With `verbatim`, no text has been turned into a number. Every column has its name, but those
+    that are not `wanted` may have lost their cells."""
     with about(path):
         if options.decimal not in (None, ".", ","):
             raise InputError(f'The decimal mark must be "." or ",", not {quoted(options.decimal)}.')
@@ -98,11 +116,21 @@ def read_grid(path: Path, options: ReadOptions, verbatim: bool = False) -> Grid:
             raise InputError(
                 f"The delimiter must be one character such as ; and not {quoted(options.delimiter)}."
             )
-        grid = _parsed(path, options, verbatim)
-        grid.trim()
-        if not len(grid.rows) or not grid.columns:
+        source, turn = source_of(path.expanduser()), bool(options.transpose)
+        grid = parsed(source, options, verbatim or turn, None if turn else wanted)
+        if not len(grid.rows) or len(grid.columns) <= turn:
             raise InputError("It has a header but no rows of data.")
-        return grid
+        return turned(grid, verbatim) if turn else grid
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's visible sheets. Any other file has none, and nor has one that cannot be read."""
+    from .formats.workbook import visible_sheets
+
+    try:
+        return visible_sheets(source_of(path.expanduser()))
+    except InputError:
+        return []
 
 
 @contextmanager
@@ -114,29 +142,22 @@ def about(path: Path) -> Iterator[None]:
         raise InputError(printable(f"{path}: {error}")) from error.__cause__
 
 
-def _parsed(path: Path, options: ReadOptions, verbatim: bool) -> Grid:
-    source = unpacked(path.expanduser())
-    data = source.data
-    if not data:
-        raise InputError("It is empty.")
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or source.suffix == ".parquet"):
-        from .parquet import read_parquet
+def _doubt_the_direction(grid: Grid, names: list[str], target: str | None) -> None:
+    """A user who names a column as the target has seen which way the table lies, unless it is the first."""
+    is_column = target is not None and tidy(target).casefold() in map(str.casefold, names[1:])
+    if sign := sign_of_turning(grid, None if is_column else target):
+        doubt = (
+            f"It seems to have features in rows and samples in columns: {sign}. Add --transpose to turn it"
+        )
+        if not is_column:
+            raise InputError(f"{doubt}, or --no-transpose to read it as it is.")
+        grid.notes.append(f"{doubt}.")
 
-        return read_parquet(data)
-    if data.startswith(_WORKBOOKS):
-        from .workbook import read_workbook
 
-        return read_workbook(data, options)
-    encoding = options.encoding or encoding_of(data)
-    try:
-        if source.suffix == ".arff":
-            from .weka import read_arff
-
-            grid = read_arff(data, encoding)
-        else:
-            grid = read_delimited(data, encoding, options, verbatim)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"It cannot be read as {encoding}: {error}. Give its --encoding.") from error
-    if not encoding.startswith("utf") and not options.encoding:
-        grid.notes.append(f"The text is read as {encoding}. If names look wrong, give its --encoding.")
-    return grid
+def _row_numbers(grid: Grid, frame: pd.DataFrame) -> str | None:
+    if grid.header[0].strip() or not all(grid.header[1:]) or frame.columns[:1].tolist() != ["column_1"]:
+        return None
+    labels = frame["column_1"]
+    return (
+        "column_1" if labels.dtype.kind == "i" and labels.is_unique and (np.diff(labels) != 1).any() else None
+    )

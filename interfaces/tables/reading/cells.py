@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 from ....selection.arrays import Floats, Ints
 from ...text import counted, quoted
 from ..dataframes import label
-from . import labels
-from .grid import Grid, is_text
-from .numbers import Readings, readings
+from . import labels, limits
+from .dates import dates, is_date
+from .grid import Grid, dense, is_sparse, is_text
+from .numbers import Readings, plain_numbers, readings
 from .options import ReadOptions
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
@@ -36,12 +37,14 @@ MISSING = {
 }
 # Among words these can be real values, as "-" is a class and "None" a kind of garage.
 _DASHES = ("-", "--", "---", "\u2013", "\u2014", ".", "..")
-_MISSING_NUMBER = pa.array([*_DASHES, "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing"])
+MISSING_NUMBER = {*_DASHES, "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing"}
+_MISSING_NUMBER = pa.array(MISSING_NUMBER)
 _NULL = pa.scalar(None, pa.string())
 _PADDING = pc.TrimOptions(" \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff")
+_LONG = 20_000  # Rows, from which it pays to hand each column's memory back at once.
 _DIGIT = re.compile(r"\d")
 # One that cannot be a separator of thousands, which has three digits after it and no lone zero before.
-_DECIMAL_MARK = re.compile(r"\d([.,])(?:\d{1,2}|\d{4,})(?![\d.,])|(?<![\d.,])0([.,])\d")
+DECIMAL_MARK = re.compile(r"\d([.,])(?:\d{1,2}|\d{4,})(?![\d.,])|(?<![\d.,])0([.,])\d")
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class Typist:
         self._options = options
         self._absent = readings(pa.array(options.missing, pa.string())).point
         self._missing = pc.SetLookupOptions(pa.array([*MISSING, *options.missing]))
-        self._marks: set[str | None] = set()  # The decimal marks that columns have shown.
+        self._marks: set[str | None] = {grid.mark}  # The decimal marks that columns have shown.
         self._units: list[str] = []
 
     def columns(self, names: list[str], nominal: set[str]) -> dict[str, Any]:
@@ -92,7 +95,9 @@ class Typist:
         typed: dict[str, Any] = {}
         for place, name in enumerate(names):
             column, self._grid.columns[place] = self._grid.columns[place], None
-            typed[name] = self._plain(column, name in nominal)
+            typed[name] = self._plain(name, column, name in nominal)
+            if len(self._grid.rows) > _LONG:
+                pa.default_memory_pool().release_unused()
         marks = self._marks | {
             c.readings.mark for c in typed.values() if isinstance(c, Texts) and self._is_numeric(c)
         }
@@ -106,23 +111,50 @@ class Typist:
             self.notes.append(f"Read as numbers, without their units: {', '.join(self._units[:4])}{more}")
         return typed
 
-    def _plain(self, column: Any, nominal: bool) -> Any:
+    def _plain(self, name: str, column: Any, nominal: bool) -> Any:
         """The values of a column that needs no interpreting, or else its Texts."""
+        if is_sparse(column):
+            if not nominal and not (
+                len(self._absent) and np.isin([0, *column.sp_values], self._absent).any()
+            ):
+                return column
+            column = dense(column)
         kind = column.type
         if is_text(column):
+            limits.check_bytes(column.nbytes, limits.WHOLE_BYTES, f"The column {quoted(name)}")
+            if self._grid.typed:
+                return self._text(name, column)
             cells = self._cleaned(column)
             numbers = None if nominal else self._simple_numbers(cells)
             return Texts.of(cells) if numbers is None else self._numeric(numbers)
-        if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
-            return self._numeric(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
-        if pa.types.is_integer(kind):
-            return self._numeric(column.to_numpy(zero_copy_only=False))
+        if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+            column = column.cast(pa.float64())
+        elif kind == pa.float16() or (
+            pa.types.is_integer(kind) and kind.bit_width <= 16 and column.null_count
+        ):
+            column = column.cast(pa.float32())
+        if pa.types.is_floating(column.type) or pa.types.is_integer(kind):
+            return self._numeric(np.require(column.to_numpy(zero_copy_only=False), requirements="W"))
+        if pa.types.is_boolean(kind):
+            codes = column.cast(pa.int8()).fill_null(-1).to_numpy()
+            return pd.Categorical.from_codes(codes, ["False", "True"]).remove_unused_categories()
         values = column.to_pandas(date_as_object=False)
         if pa.types.is_dictionary(kind):
-            return values.array.remove_categories(values.cat.categories.intersection(self._options.missing))
+            return self._without_missing(values.array)
         if values.dtype.kind in "mM":
             return values.array
         return pd.Categorical(values.map(str, na_action="ignore"))
+
+    def _text(self, name: str, column: Any) -> pd.Categorical:
+        """Text that its format declares to be text is taken to the letter."""
+        values = pc.unique(column).drop_null().sort()
+        if len(values) and is_date(values[0].as_py()) and is_date(values[-1].as_py()):
+            self.notes.append(f"{quoted(name)} is stored as text, so its values are labels and not dates.")
+        codes = pc.index_in(column, values).fill_null(-1).to_numpy()
+        return self._without_missing(pd.Categorical.from_codes(codes, values.to_pylist()))
+
+    def _without_missing(self, values: pd.Categorical) -> pd.Categorical:
+        return values.remove_categories(values.categories.intersection(self._options.missing))
 
     def _cleaned(self, column: Any) -> Any:
         """Trimmed, and with nulls for missing values."""
@@ -133,26 +165,23 @@ class Typist:
     def _simple_numbers(self, cells: Any) -> Floats | None:
         """A short cut, with the same result as the long way, for numbers whose first few show their mark."""
         head = " ".join(filter(None, cells[:30].to_pylist()))
-        shown = _DECIMAL_MARK.search(head)
+        shown = DECIMAL_MARK.search(head)
         mark = self._options.decimal or (shown and (shown[1] or shown[2]))
         if not _DIGIT.search(head) or not (mark or self._grid.delimiter == ","):
             return None
-        cells = pc.if_else(pc.is_in(cells, _MISSING_NUMBER), _NULL, cells)
-        if mark == ",":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
-                return None
-            cells = pc.replace_substring(cells, ",", ".")
         try:
-            numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            numbers = np.array(plain_numbers(cells, mark or ".", MISSING_NUMBER))
         except pa.ArrowInvalid:
             return None
         self._marks.add(mark)
         return None if (np.abs(numbers) >= 2**53).any() else numbers
 
     def _numeric(self, numbers: np.ndarray) -> np.ndarray:
-        """Whole numbers with no gaps become integers."""
+        """Whole numbers with no gaps become integers, unless that would take more memory."""
         if len(self._absent) and (absent := np.isin(numbers, self._absent)).any():
-            return np.where(absent, np.nan, numbers)
+            return np.where(absent, np.float32("nan"), numbers)
+        if numbers.dtype != np.float64:
+            return numbers
         whole = len(numbers) and float(numbers[0]).is_integer() and (np.round(numbers) == numbers).all()
         return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
 
@@ -161,9 +190,9 @@ class Typist:
         return not np.isnan(numbers).all() and not texts.words(numbers).any()
 
     def _interpreted(self, name: str, texts: Texts, marks: set[str | None], nominal: bool) -> Any:
-        found = texts.readings
-        mark = self._options.decimal or found.mark or (next(iter(marks)) if len(marks) == 1 else None)
-        numbers = found.comma if mark == "," else found.point
+        read = texts.readings
+        mark = self._options.decimal or read.mark or (next(iter(marks)) if len(marks) == 1 else None)
+        numbers = read.comma if mark == "," else read.point
         if not np.isnan(numbers).all() or not len(numbers):
             if not texts.words(numbers).any():
                 if mark is None:
@@ -173,8 +202,14 @@ class Typist:
                 self._doubt_the_words(name, texts, numbers)
         values = texts.values.to_pylist()
         self._doubt_the_quotes(name, values, texts.codes)
-        if not nominal and (days := labels.dates(name, values, self.notes)) is not None:
-            return days.take(texts.codes, fill_value=pd.NaT).array
+        known = ~np.asarray(pc.is_in(pc.utf8_lower(texts.values), _MISSING_NUMBER))
+        if (
+            not nominal
+            and (found := dates(name, texts.values.filter(known).to_pylist(), self.notes)) is not None
+        ):
+            moments = np.full(len(values) + 1, "NaT", found.dtype)
+            moments[:-1][known] = found
+            return moments[texts.codes]
         return labels.categories(name, values, texts.codes, self.notes)
 
     def _numbers(self, name: str, texts: Texts, numbers: Floats) -> np.ndarray:
@@ -215,10 +250,9 @@ class Typist:
         row = texts.stray_row(numbers)
         if row is not None:
             word = texts.values[texts.codes[row]].as_py()
-            advice = "If that row holds units, delete it. Otherwise correct" if row == 0 else "Correct"
             self.complaints[name] = (
                 f"{quoted(name)} holds numbers, but row {self._grid.rows[row]} has {quoted(word)}. "
-                f"{advice} {self._WAYS_OUT}."
+                f"Correct {self._WAYS_OUT}."
             )
         elif 2 * np.count_nonzero(np.isnan(numbers)) < len(numbers):
             word = texts.values[int(texts.words(numbers).argmax())].as_py()

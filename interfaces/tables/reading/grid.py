@@ -1,86 +1,93 @@
 """A file's cells under their names, before any text is taken for a number or a date."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....selection.arrays import Ints
-from ...text import quoted, tidy
+from ...text import tidy
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+# The names of the only columns that a caller will use, or None for all. A reader may leave the others as nulls.
+Wanted = Collection[str] | None
 
 
 @dataclass
 class Grid:
     header: list[str]  # As the file spells it. A column may have no name, or another's.
-    columns: list[Any]  # Arrow arrays. Only those of strings are still to be interpreted.
+    columns: list[Any]  # Arrow arrays, or pandas' sparse ones.
     rows: Ints  # The number that the file's owner knows each row by.
     notes: list[str] = field(default_factory=list)
     delimiter: str | None = None
     encoding: str | None = None
     native: Sequence[Sequence[Any]] | None = None  # A workbook's own columns, whole, from its first row.
+    sheet: str | None = None
+    typed: bool = False  # Whether the format says what is text. If not, strings are still to be interpreted.
+    mark: str | None = None  # The decimal mark that the first rows show.
+    above: Sequence[Sequence[str]] = ()  # Skipped rows that say something of each column, such as its unit.
+    weight: str | None = None  # The column that the format declares to hold the weights of rows.
 
     @property
     def names(self) -> list[str]:
-        """One for each column, and no two alike."""
-        given = [tidy(name) for name in self.header]
-        taken, names, copies = set(given), {}, dict.fromkeys(given, 1)
-        for place, name in enumerate(given):
-            unique = name or f"column_{place + 1}"
-            while unique in names or (unique != name and unique in taken):
-                copies[name] += 1
-                unique = f"{name or 'column'}_{copies[name]}"
-            names[unique] = place
-        return list(names)
+        return unique_names(self.header)
 
     def only(self, places: Sequence[int]) -> "Grid":
-        """Some columns. One whose name is made up, or told from another's by a number, takes that name."""
+        """Some columns, dense. One whose name is made up, or told from another's by a number, takes that name."""
         names = self.names
         return replace(
             self,
             header=[self.header[p] if tidy(self.header[p]) == names[p] else names[p] for p in places],
-            columns=[self.columns[p] for p in places],
+            columns=[dense(self.columns[p]) for p in places],
             native=self.native and [self.native[p] for p in places],
+            above=(),
         )
 
-    def trim(self) -> None:
-        """Remove what a spreadsheet leaves around a table: empty rows and columns, and a row of totals."""
-        used = [p for p, name in enumerate(self.header) if name.strip() or _filled(self.columns[p]).any()]
-        self.header, self.columns = [self.header[p] for p in used], [self.columns[p] for p in used]
-        if self.native is not None:
-            self.native = [self.native[p] for p in used]
-        filled = np.zeros(len(self.rows), dtype=bool)
-        for column in self.columns:
-            filled |= _filled(column)
-            if filled.all():
-                break
-        kept = np.flatnonzero(filled)
-        if len(kept) and (word := self._total(int(kept[-1]))):
-            self.notes.append(f"Row {self.rows[kept[-1]]} starts with {quoted(word)}, and is left out.")
-            kept = kept[:-1]
-        if len(kept) < len(self.rows):
-            self.rows, indices = self.rows[kept], pa.array(kept)
-            for place, column in enumerate(self.columns):
-                self.columns[place] = column.take(indices)
 
-    def _total(self, row: int) -> str | None:
-        for column in self.columns:
-            cell = column[row].as_py()
-            if cell is not None and cell != "":
-                named = isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())
-                return cell if named and pc.sum(pc.equal(column, cell)).as_py() == 1 else None
-        return None
+def unique_names(header: Sequence[str]) -> list[str]:
+    """One for each column, and no two alike."""
+    given = [tidy(name) for name in header]
+    taken, names, copies = set(given), {}, dict.fromkeys(given, 1)
+    for place, name in enumerate(given):
+        unique = name or f"column_{place + 1}"
+        while unique in names or (unique != name and unique in taken):
+            copies[name] += 1
+            unique = f"{name or 'column'}_{copies[name]}"
+        names[unique] = place
+    return list(names)
+
+
+def unwanted(header: Sequence[str], wanted: Wanted) -> set[int]:
+    """The places of the columns that need not be read."""
+    if wanted is None:
+        return set()
+    keys = {tidy(name).casefold() for name in wanted}
+    return {p for p, name in enumerate(unique_names(header)) if header[p] and name.casefold() not in keys}
+
+
+def is_sparse(column: Any) -> bool:
+    return isinstance(column, pd.arrays.SparseArray)
+
+
+def dense(column: Any) -> Any:
+    return pa.array(column.to_dense(), from_pandas=True) if is_sparse(column) else column
+
+
+def sparse_columns(matrix: Any) -> list[Any]:
+    columns = [column.array for _, column in pd.DataFrame.sparse.from_spmatrix(matrix).items()]
+    for column in columns:
+        if column.fill_value != 0:  # Releases of pandas differ in this.
+            column.fill_value = 0.0
+    return columns
 
 
 def is_text(column: Any) -> bool:
-    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return not is_sparse(column) and column.type in (pa.string(), pa.large_string())
 
 
-def _filled(column: Any) -> np.ndarray:
-    filled = pc.not_equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else pc.is_valid(column)
-    return np.asarray(filled.fill_null(False))
+def filled(column: Any) -> np.ndarray:
+    cells = pc.not_equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else pc.is_valid(column)
+    return np.asarray(cells.fill_null(False))

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,20 @@ class Readings:
     def disputed(self) -> np.ndarray:
         """The places of texts such as 1,234, which are a number either way, but not the same one."""
         return np.flatnonzero((self.point < self.comma) | (self.point > self.comma))
+
+
+def plain_number(mark: str) -> str:
+    """A pattern. It allows 15 digits before the mark, so that no long identifier is rounded on its way to a float."""
+    return rf" *[-+]?(\d{{1,15}}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)? *"
+
+
+def plain_numbers(texts: Any, mark: str, missing: Collection[str]) -> Any:
+    """Arrow's strings as its floats. Raises ArrowInvalid if one is neither missing nor a plain number."""
+    texts = pc.utf8_trim_whitespace(texts)
+    texts = pc.if_else(pc.is_in(texts, pa.array(missing, texts.type)), None, texts)
+    if mark == ",":  # A point may then stand between thousands, and must not pass.
+        texts = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
+    return texts.cast(pa.float64())
 
 
 def readings(texts: Any) -> Readings:

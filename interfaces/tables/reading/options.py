@@ -14,3 +14,4 @@ class ReadOptions:
     sheet: str | None = None
     missing: tuple[str, ...] = ()  # Spellings besides the usual ones.
     nominal: tuple[str, ...] = ()  # Columns whose numbers are codes.
+    transpose: bool | None = None  # Whether features are in rows. If None, a file that seems so is refused.

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from files import arguments, clinic, loaded, saved
+from files import arguments, clinic, loaded, saved, told
 from skerry import InputError
 from skerry.interfaces.cli.main import dispatch
 from skerry.interfaces.cli.table_options import problem_from_options
@@ -16,10 +16,6 @@ RNG = np.random.default_rng(1)
 
 def with_columns(folder, *options, **columns):
     return loaded(saved(folder, FRAME.assign(**columns)), "--target", "outcome", *options)
-
-
-def told(result):
-    return "\n".join(note.text for note in result.notes)
 
 
 def test_the_notes_say_how_the_table_was_read(tmp_path):
@@ -46,7 +42,7 @@ USELESS = {
 
 def test_constants_identifiers_and_free_text_are_set_aside_by_name(tmp_path):
     result = with_columns(tmp_path, **USELESS)
-    assert result.aside == tuple(USELESS)
+    assert list(result.aside) == list(USELESS)
     assert 'constant: "same" and "blank"' in told(result)
     assert 'identifiers: "row", "PatientID" and "code"' in told(result)
     assert 'free text: "remark"' in told(result)
@@ -62,7 +58,7 @@ def test_real_features_whose_values_never_repeat_are_kept(tmp_path):
         "body_mass_index": RNG.permutation(90)[:40],
         "ticked": ["x", None] * 20,
     }
-    assert with_columns(tmp_path, **real).aside == ()
+    assert not with_columns(tmp_path, **real).aside
 
 
 @pytest.mark.parametrize("option", ["--keep", "--restore"])
@@ -147,7 +143,7 @@ def test_a_guessed_task_is_stated_and_can_be_overruled(tmp_path):
 
 
 def test_too_many_classes_are_refused(tmp_path):
-    frame = pd.DataFrame({"x": RNG.random(1001), "y": [f"c{n}" for n in range(1001)]})
+    frame = pd.DataFrame({"x": RNG.random(2002), "y": [f"c{n // 2}" for n in range(2002)]})
     with pytest.raises(InputError, match="1,001 classes, and the limit"):
         loaded(saved(tmp_path, frame))
 

@@ -114,7 +114,6 @@ BAD = {
         "".join([*LINES[:7], "\n", "1,lots,3,Bern,sick\n", *LINES[7:]]),
         '"income".*row 9 has "lots"',
     ),
-    "units-row.csv": ("".join([LINES[0], "years,EUR,m,,\n", *LINES[1:]]), 'row 2 has "years".*units'),
     "ambiguous.tsv": ("a\tb\n1,234\tx\n5,678\ty\n", '"1,234" in row 2.*--decimal'),
     "two-targets.csv": ("y,a,y\n1,2,3\n4,5,6\n", 'Several columns are named "y"'),
     "no-target.csv": ("a,y\n1,\n2,\n", '"y" has no values'),
@@ -143,7 +142,13 @@ def test_a_bad_file_gets_one_line_that_names_it_and_the_cause(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("limit", "value", "words"),
-    [("ROWS", 39, "rows"), ("COLUMNS", 4, "columns"), ("CELLS", 199, "cells"), ("BYTES", 500, "MiB")],
+    [
+        ("ROWS", 39, "rows"),
+        ("COLUMNS", 4, "columns"),
+        ("CELLS", 199, "cells"),
+        ("BYTES", 500, "MiB"),
+        ("TABLE_BYTES", 500, "MiB"),
+    ],
 )
 @pytest.mark.parametrize("name", ["clean.csv", "blank-before-quote.csv", "packed.CSV.GZ", "plain.parquet"])
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, name, limit, value, words):
@@ -156,7 +161,7 @@ def test_a_workbook_with_one_far_cell_is_refused_before_it_is_unfolded(tmp_path)
     with pd.ExcelWriter(tmp_path / "far.xlsx", engine="xlsxwriter") as book:
         FRAME.to_excel(book, index=False)
         book.sheets["Sheet1"].write(1_000_000, 16_000, 1)
-    with pytest.raises(InputError, match="cells, which is the limit"):
+    with pytest.raises(InputError, match="cells up to its value in WQK1000001, which is the limit"):
         read_table(tmp_path / "far.xlsx")
 
 

@@ -1,0 +1,152 @@
+"""Dates as people write them, and as a file declares them. Any year from 1 to 9999 will do."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...text import quoted
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+_DAY = (
+    rf"\d{{1,4}}[-/.] ?\d\d?[-/.] ?\d{{1,4}}|\d{{1,4}}[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}"
+    rf"|{_MONTH}[-/. ]+\d\d?[-/., ]+\d{{2,4}}"
+)
+CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
+_ZONE = r"(?: ?[a-z]{1,5})?(?: ?[-+]\d[\d:]*)?"
+DATE = rf"(?:{_WEEKDAY},? )?(?P<day>{_DAY})(?:[ t,:_]+(?P<clock>{CLOCK}{_ZONE}))?"
+_CLOCK_MENDS = (
+    (r"[.,](\d{1,6})\d*", r".\1"),  # With nanoseconds, only the years 1677 to 2262 would fit.
+    (
+        r"^([^a-z]*(?:[ap]m)?) ?(?:[a-z]{3,5}|z)",
+        r"\1",
+    ),  # A zone's name, which means different things by country.
+    (r"([-+])(\d)(:\d\d)?$", r"\10\2\3"),
+)
+# The places of the year, the month and the day.
+_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = (2, 1, 0), (2, 0, 1), (0, 1, 2)
+_FIRST_SHORT_YEAR = 1935
+
+_JAVA_FIELD = re.compile(r"'((?:[^']|'')*)'|([A-Za-z])\2*|%")
+_JAVA_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"}
+_JAVA_LETTERS = dict(zip("yMdDHhmsSaEZX", "YmdjHIMSfpazz", strict=True))
+_ZONE_NAME = re.compile(r"\b(?!OCT|SAT)([A-Z]{2,4}T|UTC)\b")
+
+
+def is_date(text: str) -> bool:
+    return bool(re.fullmatch(DATE, text, re.IGNORECASE | re.ASCII))
+
+
+def dates(name: str, texts: Sequence[str], notes: list[str]) -> np.ndarray | None:
+    """The texts as moments in UTC, if that is what they all are, beyond doubt."""
+    if not texts or not is_date(texts[0]):
+        return None
+    parts = pc.extract_regex(pc.utf8_lower(pa.array(texts, pa.string())), f"^{DATE}$")
+    found: list[np.ndarray] = []
+    if not parts.null_count and (clocks := _clocks(parts.field("clock"))) is not None:
+        days = parts.field("day").dictionary_encode()
+        fields = [re.findall(r"\d+|[a-z]+", day) for day in days.dictionary.to_pylist()]
+        found = _readings(fields)
+    if not found or not np.array_equal(found[0], found[-1], equal_nan=True):
+        why = "may put the day or the month first" if found else "are not all dates of one form"
+        notes.append(
+            f"The values of {quoted(name)} {why}, so they are read as text. Write dates as 2024-01-31."
+        )
+        return None
+    if all(len(field) < 4 or field.isalpha() for field in fields[0]):
+        first, last = np.nanmin(found[0]), np.nanmax(found[0])
+        notes.append(f"{quoted(name)} has years of two digits, and is read as dates from {first} to {last}.")
+    return found[0][days.indices.to_numpy()] + clocks
+
+
+def declared_dates(texts: Sequence[str], pattern: str) -> np.ndarray | None:
+    """By a pattern of Java's SimpleDateFormat, with NaT for a text that does not follow it.
+
+    None if the pattern has a field, such as the week, that cannot be read.
+    """
+
+    def translated(field: re.Match[str]) -> str:
+        if field[2] is None:
+            return (field[0] if field[1] is None else field[1] or "'").replace("''", "'").replace("%", "%%")
+        return (
+            ""
+            if field[2] == "z"
+            else _JAVA_WORDS.get(field[0][:4] if field[2] != "y" else field[0])
+            or (f"%{_JAVA_LETTERS[field[2]]}")
+        )
+
+    def parsed(text: str) -> datetime | None:
+        with suppress(ValueError, OverflowError):
+            moment = datetime.strptime(_ZONE_NAME.sub("", text) if "z" in pattern else text, form)
+            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        return None
+
+    try:
+        form = _JAVA_FIELD.sub(translated, pattern)
+        moments = [parsed(text) for text in texts]
+    except (KeyError, re.error):
+        return None
+    if "%y" in form:
+        first = _first_year({moment.year % 100 for moment in moments if moment})
+        moments = [moment and moment.replace(year=first + (moment.year - first) % 100) for moment in moments]
+    return np.array(moments, "datetime64[us]")
+
+
+def _clocks(texts: Any) -> np.ndarray | None:
+    """The time since midnight in UTC, which is 0 for an empty text."""
+    coded = texts.dictionary_encode()
+    clocks = coded.dictionary
+    for pattern, replacement in _CLOCK_MENDS:
+        clocks = pc.replace_substring_regex(clocks, pattern, replacement)
+    spelled = [f"1970-01-01 {clock.strip() or '00:00'}" for clock in clocks.to_pylist()]
+    parsed = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).as_unit("us")
+    return None if parsed.hasnans else parsed.asi8.astype("timedelta64[us]")[coded.indices.to_numpy()]
+
+
+def _readings(fields: list[list[str]]) -> list[np.ndarray]:
+    """The days, in each order of year, month and day that they can be in."""
+    usual = [days for order in (_DAY_FIRST, _MONTH_FIRST) if (days := _days(fields, order)) is not None]
+    if (year_first := _days(fields, _YEAR_FIRST)) is None:
+        return usual
+    # 11-12-25 is also a day of 2025. Read so, the days of a month would be scattered over thirty years.
+    scattered = len({last for *_, last in fields}) > 20 and 2 * len({first for first, *_ in fields}) < 20
+    return [year_first] if scattered or not usual else usual
+
+
+def _days(fields: list[list[str]], order: tuple[int, int, int]) -> np.ndarray | None:
+    def day(year: str, month: str, number: str) -> date | None:
+        if not (year + month + number).strip("0"):  # How MySQL says that there is none.
+            return None
+        if len(year) not in (2, 4):
+            raise ValueError(year)
+        return date(
+            int(year) if len(year) == 4 else first + (int(year) - first) % 100,
+            _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month),
+            int(number),
+        )
+
+    try:
+        first = _first_year({int(parts[order[0]]) for parts in fields if len(parts[order[0]]) == 2})
+        days = [day(*(parts[place] for place in order)) for parts in fields]
+    except ValueError:
+        return None
+    return np.array(days, "datetime64[D]") if any(days) else None
+
+
+def _first_year(short: set[int]) -> int:
+    """Of the hundred that years of two digits stand for. It never depends on today's date, and it moves only so that
+    a run of years is not torn in two."""
+    years = np.sort([_FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100 for year in short])
+    if len(years) < 2 or years[0] + 100 - years[-1] >= min(10, np.diff(years).max()):
+        return _FIRST_SHORT_YEAR
+    gap = int(np.diff(years).argmax())
+    first, last = int(years[gap + 1]), int(years[gap]) + 100
+    return first if (first + last) / 2 < _FIRST_SHORT_YEAR + 100 else first - 100

@@ -1,0 +1,111 @@
+"""The files of Stata, SPSS and SAS, with their value labels."""
+
+from collections import Counter
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyreadstat
+
+from .....selection.errors import InputError
+from ....text import listed, quoted
+from ...dataframes import label
+from .. import limits
+from ..grid import Grid, Wanted, is_text, unwanted
+from ..options import ReadOptions
+from ..source import Source
+from .pieces import Pieces
+
+PIECE = 2**22  # Cells.
+_PACKAGES = {"dta": "Stata", "sav": "SPSS", "por": "SPSS", "sas7bdat": "SAS", "xport": "SAS"}
+_TYPES = {"int8": pa.int8(), "int16": pa.int16(), "int32": pa.int32(), "float": pa.float32()}
+
+
+def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wanted) -> Grid:
+    encoding = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
+
+    def read(**how: Any) -> Any:
+        stream.seek(0)
+        return getattr(pyreadstat, f"read_{kind}")(stream, output_format="dict", **encoding, **how)
+
+    try:
+        with source.seekable() as stream:
+            about = read(metadataonly=True)[1]
+            names, stored = about.column_names, about.readstat_variable_types
+            limits.check_shape(about.number_rows or 0, len(names))
+            table, step = Pieces(len(names), unwanted(names, wanted)), max(1, PIECE // max(1, len(names)))
+            for start in count(0, step):
+                cells = read(row_offset=start, row_limit=step)[0]
+                columns = [_column(cells.pop(name), stored[name]) for name in names]
+                rows = len(columns[0]) if columns else 0
+                table.add(columns, np.arange(rows) + start + 1)
+                if rows < step or start + rows == about.number_rows:
+                    break
+        labels = about.variable_value_labels or (_catalogued(source, about) if kind == "sas7bdat" else {})
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        OverflowError,
+        OSError,
+    ) as error:
+        advice = (
+            " Give its --encoding." if isinstance(error, UnicodeError) or "encoding" in str(error) else ""
+        )
+        raise InputError(f"It cannot be read as a file of {_PACKAGES[kind]}: {error}.{advice}") from error
+    grid = Grid(list(names), table.columns(), table.rows, typed=True)
+    partly: dict[str, tuple[Any, str]] = {}
+    for place, name in enumerate(names):
+        if labels.get(name) and (is_text(column := grid.columns[place]) or _is_number(column)):
+            grid.columns[place], used = _labelled(column, labels[name], options.missing)
+            partly |= {name: used[0]} if used else {}
+    if partly:
+        code, text = next(iter(partly.values()))
+        grid.notes.append(
+            f"Only some values have labels in {listed(list(partly))}, such as {quoted(text)} for {label(code)}, so "
+            "the numbers are kept. If a label means that there is no value, give it as --missing."
+        )
+    return grid
+
+
+def _column(cells: Any, stored: str) -> Any:
+    """These formats have no missing text but the empty one."""
+    column = pa.array(cells, from_pandas=True)
+    if is_text(column):
+        return pc.if_else(pc.equal(column, ""), None, column)
+    return column.cast(_TYPES[stored]) if stored in _TYPES and _is_number(column) else column
+
+
+def _is_number(column: Any) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def _catalogued(source: Source, about: Any) -> dict[str, Any]:
+    """SAS keeps its labels in a file of their own."""
+    for path in (source.path.with_suffix(".sas7bcat"), source.path.with_name("formats.sas7bcat")):
+        if path.is_file():
+            formats = pyreadstat.read_sas7bcat(path)[1].value_labels
+            return {name: formats.get(form) for name, form in about.variable_to_label.items()}
+    return {}
+
+
+def _labelled(
+    column: Any, labels: dict[Any, str], missing: tuple[str, ...]
+) -> tuple[Any, list[tuple[Any, str]]]:
+    """Categories in the order of their codes. If some numbers have no label, as in a scale with labelled ends, the
+    numbers themselves, and the codes and labels that occur among them."""
+    values = [value for value in pc.unique(column).to_pylist() if value is not None]
+    absent = [value for value in values if label(value) in missing or labels.get(value) in missing]
+    column = pc.if_else(pc.is_in(column, pa.array(absent, column.type)), None, column)
+    values = sorted(set(values) - set(absent))
+    if not is_text(column) and not all(value in labels for value in values):
+        return column, [(value, labels[value]) for value in values if value in labels]
+    texts = [labels.get(value) or label(value) for value in values]
+    uses = Counter(texts)
+    texts = [
+        text if uses[text] == 1 else f"{text} ({label(v)})" for v, text in zip(values, texts, strict=True)
+    ]
+    codes = pc.index_in(column, pa.array(values, column.type)).combine_chunks()
+    return pa.DictionaryArray.from_arrays(codes, pa.array(texts, pa.string())), []

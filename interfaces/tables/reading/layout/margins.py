@@ -1,0 +1,200 @@
+"""What lies among, under and beside a table's rows without being data."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .....selection.arrays import Ints
+from .....selection.errors import InputError
+from ....text import counted, quoted
+from ...dataframes import label
+from ..grid import Grid, filled, is_text
+from .header import Top
+from .profile import Profile, Row, is_amount, is_missing
+
+_TOTAL = re.compile(r"((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_STATISTIC = re.compile(
+    r"(min|max|minimum|maximum|median|count|n|avg|sd|sem?|cv|std?\.? ?(dev)?|standard deviation)\.?:?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"[-*=#!/%<\[(©†`\x1a]|.*(: |:$| = )|(\S+ ){3}|(end|eof|notes?|sources?)\b", re.IGNORECASE)
+_TAIL = 300  # The rows, and the columns, that are looked at for notes.
+_FIRST_COLUMNS = 40
+
+
+class Sieve:
+    """Picks the rows of data, from one piece of a table after another."""
+
+    def __init__(self, top: Top):
+        self._header, self._titles = top.header, top.titles
+        self._headings = [_words(row) for row in top.headings if not all(map(is_amount, _words(row)))]
+        self._left_out: dict[str, list[tuple[int, str]]] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for kind, rows in self._left_out.items():
+            number, start = min(rows)
+            more = f", with {counted(len(rows) - 1, 'more row')}" if rows[1:] else ""
+            notes.append(f"Row {number}, which starts with {quoted(start)}, is left out as {kind}{more}.")
+        return notes
+
+    def kept(self, columns: Sequence[Any], rows: Ints, ragged: Mapping[int, Row], last: bool) -> Ints:
+        """The places of the piece's data. `ragged` has, by place, the cells of rows that were cut or padded to fit."""
+        keep = np.zeros(len(rows), dtype=bool)
+        keep[list(ragged)] = True
+        for column in columns:
+            keep |= filled(column)
+            if keep.all():
+                break
+
+        def leave(place: int, cells: Row, kind: str) -> None:
+            keep[place] = False
+            self._left_out.setdefault(kind, []).append((int(rows[place]), next(filter(None, cells), "")))
+
+        repeats = self._repeats(columns, rows, keep)
+        for place, cells in repeats.items():
+            leave(place, cells, "a repeat of the names")
+        for place, cells in _comments(columns, ragged, keep).items():
+            leave(place, cells, "a comment")
+        # Each of several pasted tables may bring its own title, and its own notes.
+        ends = [place for place in repeats if place - 1 not in repeats] + [len(rows)] * last
+        for start, end in zip([0, *ends], ends, strict=False):
+            start = max(start, end - _TAIL)
+            tail = _cells([column[start:end] for column in columns[:_FIRST_COLUMNS]])
+            tail = [cells if keep[place] else [] for place, cells in enumerate(tail, start)]
+            uneven = {place - start for place in range(start, end) if place in ragged}
+            for place in _notes_under(tail, uneven, self._titles if end < len(rows) else ()):
+                leave(start + place, tail[place], "a note or a total")
+        for place, cells in ragged.items():
+            if keep[place]:
+                raise InputError(
+                    f"Row {rows[place]}, which starts with {quoted(cells[0])}, has {counted(len(cells), 'cell')} and "
+                    f"the table has {counted(named_width(self._header), 'column')}. Look there for a missing cell or "
+                    "a stray separator. If the names are in another row, give it as --header."
+                )
+        return np.flatnonzero(keep)
+
+    def _repeats(self, columns: Sequence[Any], rows: Ints, keep: np.ndarray) -> dict[int, Row]:
+        words = {"", *(word for heading in self._headings for word in heading)}
+        numbers = pa.array(
+            [None, *(float(w) for w in words if re.fullmatch(r"\d+(\.\d+)?", w))], pa.float64()
+        )
+        texts, places = pa.array(list(words)), np.flatnonzero(keep)
+        for column in columns:
+            if not len(places) or not self._headings:
+                return {}
+            cells = column.take(places)
+            cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells)) if is_text(cells) else cells
+            places = places[np.asarray(pc.is_in(cells, texts if is_text(cells) else numbers))]
+        repeats = {}
+        for place, cells in zip(places.tolist(), _cells([c.take(places) for c in columns]), strict=True):
+            if (found := _words(cells)) in self._headings:
+                repeats[place] = cells
+            elif sorted(found) == sorted(self._headings[0]) and len(found) > 2:
+                raise InputError(
+                    f"Row {rows[place]} has the names again, in another order. Give the rows below it the columns "
+                    "of those above."
+                )
+        return repeats
+
+
+def named_width(header: Row) -> int:
+    return max((place + 1 for place, name in enumerate(header) if name.strip()), default=len(header))
+
+
+def trim_columns(grid: Grid) -> None:
+    """Remove the columns with neither a name nor a value, and the notes that stand to the right of the table."""
+    used: list[int] = []
+    named, apart = named_width(grid.header), False
+    for place, (name, column) in enumerate(zip(grid.header, grid.columns, strict=True)):
+        if name.strip() and (not apart or pa.types.is_null(column.type)):
+            used.append(place)
+            continue
+        count = int(filled(column).sum())
+        if not count and not name.strip():
+            apart = bool(used)
+        elif (apart or place >= named) and 10 * count < len(grid.rows):
+            start = name.strip() or column[int(filled(column).argmax())].as_py()
+            grid.notes.append(
+                f"Column {place + 1}, with {quoted(start)}, is left out as a note beside the table."
+            )
+        else:
+            used.append(place)
+            apart = False
+    grid.header, grid.columns = [grid.header[p] for p in used], [grid.columns[p] for p in used]
+    grid.native = grid.native and [grid.native[p] for p in used]
+    grid.above = [[row[p] for p in used] for row in grid.above]
+
+
+def _words(row: Row) -> list[str]:
+    return [cell.lower() for cell in row if cell]
+
+
+def _cells(columns: Sequence[Any]) -> list[Row]:
+    texts = (
+        ["" if cell is None else label(cell).strip() for cell in column.to_pylist()] for column in columns
+    )
+    return list(zip(*texts, strict=True))
+
+
+def _comments(columns: Sequence[Any], ragged: Mapping[int, Row], keep: np.ndarray) -> dict[int, Row]:
+    """Rows that start with #, and lack the cells of a row of data."""
+    found = {place: cells for place, cells in ragged.items() if re.match(r"#(?!\w)|```", cells[0])}
+    if is_text(columns[0]) and len(columns) > 1:
+        places = np.flatnonzero(np.asarray(pc.starts_with(columns[0], "# ")))
+        for column in columns[1:] if len(places) else ():
+            places = places[~filled(column.take(places))]
+        found |= {place: [columns[0][place].as_py()] for place in places.tolist()}
+    return {place: cells for place, cells in found.items() if keep[place]}
+
+
+def _notes_under(tail: Sequence[Row], ragged: set[int], titles: Collection[str]) -> list[int]:
+    """Which of a table's last rows are notes and totals. A row of data that was cut short is neither."""
+    places = [place for place, row in enumerate(tail) if any(row)]
+    firsts = {place: next((p, cell) for p, cell in enumerate(tail[place]) if cell) for place in places}
+    if len(places) < 2:
+        return []
+    body = Profile([tail[place] for place in places if place not in ragged])
+    statistics = sum(
+        bool(_TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell)) for _, cell in firsts.values()
+    )
+
+    def thin(place: int) -> bool:
+        return place in ragged or 2 * body.count(tail[place]) <= max(2, body.usual_count)
+
+    def is_note(place: int, parted: bool) -> bool:
+        column, cell = firsts[place]
+        others = [tail[p][column] for p in places if p != place and tail[p][column]]
+        if is_amount(cell) or (is_missing(cell) and cell.strip("-=")) or cell in others:
+            return False
+        alien = column in body.numeric or column not in body.used
+        if (
+            cell in titles
+            or _TOTAL.fullmatch(cell)
+            or (_STATISTIC.fullmatch(cell) and (alien or statistics > 1))
+        ):
+            return True
+        worded = _NOTE.match(cell) and 2 * sum(bool(_NOTE.match(other)) for other in others) < len(others)
+        return thin(place) and bool(
+            parted or worded or (alien and not re.match(r"\W*\d", cell)) or (alien and " " in cell)
+        )
+
+    start = len(places)
+    while start > 1:
+        # Under an empty row, a few thin rows are notes if the first of them is one.
+        block = start - 1
+        while block > 1 and places[block - 1] == places[block] - 1 and thin(places[block]):
+            block -= 1
+        parted = places[block - 1] < places[block] - 1 and start - block < block
+        if parted and is_note(places[block], True):
+            start = block
+        elif is_note(places[start - 1], False):
+            start -= 1
+        else:
+            break
+    return places[start:]
