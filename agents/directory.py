@@ -23,9 +23,6 @@ from .launch.fork_server import Exit, ForkServer
 from .procedure import build
 from .run_folder import RunFolder
 
-# Someone meant these. Any other end of an agent is a crash.
-_MEANT = (0, -signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
-
 
 def run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
@@ -122,7 +119,8 @@ class DirectoryAgent(Peer):
         how = f"status {ended.status}" if ended.status >= 0 else signal.Signals(-ended.status).name
         mishap = f"Its process ended with {how}." if ended.status else ""
         self.core.roster.exited(ended.name, mishap, time.monotonic())
-        if ended.status in _MEANT:
+        # Someone meant these. Any other end of an agent is a crash.
+        if -ended.status in (0, signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             return None
         self.say(crash := f"{ended.name} crashed, with {how}.")
         return crash

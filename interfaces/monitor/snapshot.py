@@ -1,9 +1,11 @@
 """What the monitor page is told about the platform at one moment."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...agents.run_folder import REPORT, RunFolder
+from ...protocols.wire.contents import RunListing
 from ...selection.analysis.result import front_so_far, result_of
 from ...selection.learners import learner_named
 from ...selection.run.ledger import Account, Ledger
@@ -27,16 +29,18 @@ class Snapshots:
 
     def take(self, search: int | None, serial: int) -> dict[str, Any]:
         """With the charts of one search, or of the one that is moving, and the messages after `serial`."""
-        view, folder = self._view, self._view.folder
+        view, folder, runs = self._view, self._view.folder, self._view.runs()[-_MOST_RUNS:]
         return {
             "standing": view.standing,
             "directory": view.address,
             "waiting": view.waiting,
             "joinLine": view.join_line,
-            "run": self._run(folder) if folder else None,
+            "run": self._run(folder) if folder else _past_run(runs),
             "search": _search(folder.ledger, search) if folder else None,
             "agents": view.agents(),
-            "runs": view.runs()[-_MOST_RUNS:] if view.standing else [],
+            "runs": runs if view.standing else [],
+            "reported": [run.id for run in runs if _has_report(run)],
+            "clock": time.time() - time.monotonic(),
             "messages": view.sniffer.since(serial),
             "seen": view.sniffer.seen,
             "kept": view.sniffer.kept,
@@ -47,27 +51,50 @@ class Snapshots:
         if folder.path != self._path:
             self._path, self._ending = folder.path, None
             self._time_left = TimeLeft(folder.problem.settings.time_limit)
+        listed = next((run for run in self._view.runs() if run.folder == str(folder.path)), None)
+        halted = listed if listed and listed.state in ("cancelled", "failed") else None
+        learner = folder.problem.learner.name
         run = {
             "name": folder.started.origin.name,
-            "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}",
-            "learner": folder.problem.learner.name,
+            "folder": str(folder.path),
+            "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}, learner {learner}",
+            "state": halted.state if halted else "complete" if ledger.finished else "running",
+            "error": listed.error if listed else "",
             "progress": ledger.progress,
             "stage": stage(ledger),
             "evaluations": sum(account.evaluations for account in ledger.accounts),
             "searches": [_share(account) for account in ledger.accounts],
-            "report": str(folder.path / REPORT),
+            # A run on its own platform has one when it completes or is interrupted.
+            "reportFile": None if halted or self._view.standing else str((folder.path / REPORT).absolute()),
         }
+        if halted:
+            return run
         if ledger.finished:
             self._ending = self._ending or _ending(ledger)
             return run | self._ending
-        for listing in self._view.runs():
-            if listing.folder == str(folder.path) and listing.state in ("cancelled", "failed"):
-                return run | {"halted": listing.state}
         left = self._time_left.update(folder.elapsed, ledger.progress) if ledger.under_way else None
         return run | {
             "elapsed": duration(folder.elapsed),
             "left": None if left is None or self._view.waiting else duration(left),
         }
+
+
+def _past_run(runs: list[RunListing]) -> dict[str, Any] | None:
+    """The latest that has ended, of which only the listing is at hand."""
+    run = next((run for run in reversed(runs) if run.ended), None)
+    return run and {
+        "past": run.id,
+        "name": run.name,
+        "folder": run.folder,
+        "state": run.state,
+        "error": run.error,
+        "progress": run.progress,
+        "searches": [],
+    }
+
+
+def _has_report(run: RunListing) -> bool:
+    return run.state in ("complete", "cancelled") and bool(run.folder) and Path(run.folder, REPORT).is_file()
 
 
 def _ending(ledger: Ledger) -> dict[str, Any]:

@@ -42,7 +42,18 @@ def _in(folder: str, *names: str) -> tuple[str, ...]:
 _SHARED = _in("reports", "style.css", "dom.js", "charts.js")
 _PAGES = {
     "report": _Page(_in("reports", "report.html", "front.js", "evidence.js", "report.js"), served=False),
-    "monitor": _Page(_in("reports", "monitor.html", "ring.js", "sniffer.js", "monitor.js")),
+    "monitor": _Page(
+        _in(
+            "reports",
+            "monitor.html",
+            "monitor.css",
+            "notice.js",
+            "agents.js",
+            "ring.js",
+            "sniffer.js",
+            "monitor.js",
+        )
+    ),
 }
 
 

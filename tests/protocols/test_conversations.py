@@ -74,6 +74,24 @@ def test_a_lease_runs_out_in_silence_and_is_taken_again_on_waking():
     assert agent in states(world)
 
 
+def test_an_agent_keeps_its_label_and_no_other_gets_it():
+    world = World()
+    agents = []
+    for _ in range(3):
+        agents.append(world.join())
+        world.pass_time(1)
+    world.kill(agents[0])
+    world.ask(c.Control("stop", agents[1]), seconds=1)
+    absent = [(listing.label, listing.state) for listing in world.core.roster.absent()]
+    assert absent == [("agent 1", "lost"), ("agent 2", "stopped")]
+    newcomer = world.join()
+    world.restart_server()
+    world.pass_time(61)
+    labels = {listing.address: listing.label for listing in world.core.listings(role="island")}
+    assert labels == {agents[2]: "agent 3", newcomer: "agent 4"}
+    assert [listing.label for listing in world.core.roster.absent()] == ["agent 1"]
+
+
 def test_a_directory_that_was_itself_stalled_drops_nobody():
     world = World()
     agent = world.join()

@@ -2,7 +2,7 @@
 
 // The page may share the agents' cores. Charts and the sniffer wait between drawings for this many times as
 // long as the last one took, and are not drawn at all while out of sight.
-const { lively } = JSON.parse(byId("facts").textContent);
+const { lively, startPage } = JSON.parse(byId("facts").textContent);
 const REST_FACTOR = lively ? 8 : 100;
 const LONGEST_REST_MS = 6000;
 // A frame costs about as much however little has changed. So migrants move only at every so many snapshots, and
@@ -14,23 +14,23 @@ const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ..
 const searchName = (index) => (index ? `outer fold ${index}` : "all rows");
 const ring = new Ring(byId("ring"));
 const sniffer = new Sniffer();
-const agentRows = new Map();
+const agentTable = new AgentTable(byId("agents"), act);
+const notice = new Notice();
 const [phaseChanged, castChanged, runsChanged] = Array.from({ length: 3 }, changeDetector);
 const [searchesChanged, searchChanged, joinChanged] = Array.from({ length: 3 }, changeDetector);
 const busy = (agent) => ["idle", "working"].includes(agent.state); // Agents flit between the two.
 let state = null;
-let stream = null;
-let refusal = "";
+const streams = [];
+let adding = 0; // Requests for an agent that no snapshot has yet answered.
 let snapshots = 0;
 
 // Calls `draw`, now if `urgent` and otherwise when it has rested, and only while `node` is in view.
 function sparing(node, draw) {
   let [visible, due] = [false, 0];
-  async function attempt(urgent = false) {
+  function attempt(urgent = false) {
     const began = performance.now();
     if (!state || !visible || (began < due && !urgent)) return;
-    due = Infinity;
-    await draw();
+    draw();
     node.getBoundingClientRect(); // Lays it out now, so that the layout is timed too.
     due = performance.now() + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - began));
   }
@@ -42,69 +42,98 @@ function sparing(node, draw) {
 }
 
 const drawSniffer = sparing(byId("sequence"), () => sniffer.draw());
-const drawCharts = sparing(byId("charts"), async () => {
+const drawCharts = sparing(byId("charts"), () => {
   const { search } = state;
-  if (!searchChanged([search, darkScheme.matches])) return;
+  if (!searchChanged(search)) return;
   const begun = Boolean(search?.traces.length);
   [byId("plots").hidden, byId("no-charts").hidden] = [!begun, begun];
   setText(byId("search-title"), search ? `The search on ${searchName(search.index)}` : "The search");
   if (!begun) return;
   const [sizes, scores] = [0, 1].map((column) => search.front.map((point) => point[column]));
   byId("island-legend").replaceChildren(...islandLegend(search.traces.length));
-  await plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent")], {
+  plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent")], {
     xaxis: countAxis(search.size, sizes.at(-1)),
     yaxis: axis("search score"),
   });
-  await drawIslands(byId("convergence"), search.traces, 1, search.epochs);
-  await drawIslands(byId("diversity"), search.traces, 2, search.epochs);
+  drawIslands(byId("convergence"), search.traces, 1, search.epochs);
+  drawIslands(byId("diversity"), search.traces, 2, search.epochs);
 });
 
 async function act(action, target = "") {
+  let refusal;
   try {
     const response = await fetch(address("act"), { method: "POST", body: JSON.stringify({ action, target }) });
     refusal = response.ok ? ((await response.json()).refused ?? "") : await response.text();
   } catch {
     refusal = "The directory did not answer.";
   }
-  if (state) showStatus();
-  setTimeout(() => (refusal = ""), 8000);
+  notice.flash("refusal", refusal);
 }
 
-function setStatus(text, tone, notice) {
+async function addAgent() {
+  adding += 1;
+  showComings(state?.agents ?? []);
+  await act("add");
+  adding -= 1;
+}
+
+// Who is on the way, and who was lost. A loss is told until its agent is back, or the notice is dismissed.
+function showComings(agents) {
+  const having = (wanted) => agents.filter((agent) => agent.state === wanted).sort(byRoleAndLabel);
+  const named = (some) => capital(new Intl.ListFormat("en-GB").format(some.map(labelOf)));
+  const [starting, lost] = [having("starting"), having("lost")];
+  const coming = starting.length ? `${named(starting)} ${starting.length > 1 ? "are" : "is"} starting.` : "";
+  notice.say("starting", adding ? "Starting an island agent." : coming, "calm");
+  const going = lost.length > 1 ? `${named(lost)} were lost.` : lost.length && `${named(lost)} was lost. ${lost[0].error}`;
+  notice.say("lost", going || "");
+}
+
+function setStatus(text, tone, line = "") {
   setText(byId("status"), text);
   byId("status").className = `pill ${tone}`;
-  setText(byId("notice"), notice);
-  byId("notice").classList.toggle("calm", text === "finished" && !refusal);
-  byId("notice").hidden = !notice;
+  notice.say("status", line, ["warn", "bad"].includes(tone) ? tone : "calm");
 }
 
-function showStatus() {
-  const { run, last, waiting } = state;
-  if (last) {
-    const where = run && !state.standing ? ` Its report is ${run.report}` : "";
-    setStatus(run?.headline ? "finished" : "stopped", "", `Skerry has exited, so this is the last that the page saw.${where}`);
-  } else if (waiting) setStatus("waiting", "warn", refusal || waiting);
-  else if (run?.headline) setStatus("finished", "good", refusal);
-  else if (run?.halted) setStatus(run.halted, run.halted === "failed" ? "bad" : "warn", refusal);
-  else setStatus(run ? "running" : "idle", run ? "good" : "", refusal);
+function showStatus({ run, last, waiting }) {
+  const exited = last ? "Skerry has exited, so this is the last that the page saw." : "";
+  if (run?.state === "failed") setStatus("failed", "bad", `The run on ${run.name} failed. ${run.error} ${exited}`.trim());
+  else if (run?.state === "cancelled") setStatus("cancelled", "warn", exited);
+  else if (run?.state === "complete") setStatus("finished", "good", exited);
+  else if (last) setStatus("stopped", "", exited);
+  else if (waiting) setStatus("waiting", "warn", waiting);
+  else setStatus(run ? "running" : "idle", run ? "good" : "");
 }
 
-function showRun({ run }) {
+// After the server has gone, the report opens from the copy that came with the last snapshot.
+function showReport({ run, reported, last, reportPage }) {
+  const link = byId("report");
+  link.hidden = last ? !reportPage : run.state !== "complete" || (run.past && !reported.includes(run.past));
+  setText(link, run.state === "complete" ? "Open the report" : "Open the best so far");
+  link.href = reportPage
+    ? URL.createObjectURL(new Blob([reportPage], { type: "text/html" }))
+    : address("report", run.past ? { run: run.past } : {});
+  if (last && run.reportFile) replace(byId("report-file"), remark("The report is kept in this file:"), copyable(run.reportFile, "the report's path"));
+}
+
+function showRun({ run, last }) {
   byId("run").hidden = !run;
   setText(byId("name"), run?.name ?? "No run yet");
-  setText(byId("about"), run ? `${run.about}, learner ${run.learner}` : "");
-  if (!run) return;
-  const done = percent(Math.floor(100 * run.progress) / 100);
-  const times = !run.elapsed ? "" : ` · ${run.elapsed} so far${run.left ? ` · about ${run.left} left` : ""}`;
-  const title = `${run.headline ? "Done" : done} · ${run.name} · Skerry`;
+  setText(byId("about"), run?.about ?? "");
+  const done = percent(Math.floor(100 * (run?.progress ?? 0)) / 100);
+  const ending = { complete: "Done", failed: "Failed", cancelled: "Cancelled" }[run?.state] ?? (last && "Stopped");
+  const title = run ? `${ending || done} · ${run.name} · Skerry` : "Skerry";
   if (document.title !== title) document.title = title;
-  setText(byId("progress"), run.headline ?? done);
-  setText(byId("stage"), run.verdict ?? run.stage);
-  setText(byId("timing"), `${count(run.evaluations, "subset")} scored${times}`);
-  setText(byId("report"), run.headline && !state.last ? "Open the report" : "");
-  byId("report").hidden = !byId("report").textContent;
+  if (!run) return;
+  const times = ending ? "" : ` · ${run.elapsed} so far${run.left ? ` · about ${run.left} left` : ""}`;
+  setText(byId("progress"), run.headline ?? (ending || done));
+  setText(byId("stage"), run.past ? "the latest run" : (run.verdict ?? (ending ? `at ${done}` : run.stage)));
+  setText(byId("timing"), run.past ? "" : `${count(run.evaluations, "subset")} scored${times}`);
+  setText(byId("cause"), run.error);
+  byId("cause").hidden = !run.error;
+  showReport(state);
   byId("searches").setAttribute("aria-valuenow", Math.floor(100 * run.progress));
   if (!searchesChanged(run.searches)) return;
+  [byId("searches").hidden, byId("folds").hidden] = [!run.searches.length, run.searches.length < 2];
   const shares = run.searches.length > 40 ? [run.progress] : run.searches;
   byId("searches").replaceChildren(...shares.map((share) => bar(share, "accent")));
   const select = byId("search");
@@ -112,92 +141,50 @@ function showRun({ run }) {
   for (let i = select.length - 1; i < run.searches.length; i++) select.append(el("option", { value: i }, searchName(i)));
 }
 
-// Short names, by which the ring, the table and the sniffer agree.
-function labelsOf({ agents, directory }) {
-  const labels = new Map([[directory, "directory"]]);
-  agents.filter(inRing).forEach((agent, i) => labels.set(agent.address, `agent ${i + 1}`));
-  for (const agent of agents.filter(({ address }) => !labels.has(address))) {
-    labels.set(agent.address, agent.role === "filter" ? (agent.offers?.[0] ?? "filter") : agent.role);
-  }
-  return labels;
-}
-
-// A row lasts as long as its agent, so that its buttons keep the keyboard's focus.
-function agentRow(agent) {
-  const part = (tag, kind) => el(tag, { class: kind });
-  const [label, name, status, rate] = [part("strong"), part("span", "soft name"), part("span"), part("span", "rate")];
-  const [behaviours, error, meter] = [part("span", "soft"), part("span", "error"), bar(0, "accent")];
-  const toggle = el("button", { type: "button", click: () => act(toggle.textContent.toLowerCase(), agent.address) });
-  const stop = el("button", { type: "button", click: () => act("stop", agent.address) }, "Stop");
-  const cells = [[label, name], status, agent.role === "island" && [meter, rate], [behaviours, error], agent.role !== "directory" && [toggle, stop]];
-  const node = el("tr", { class: agent.role }, cells.map((cell) => el("td", {}, cell)));
-  const changed = changeDetector();
-  name.textContent = agent.role === "directory" ? "" : resource(agent.address);
-  name.title = agent.address;
-  function update(now, called, fastest) {
-    if (!changed([now, called, fastest])) return;
-    setText(label, called);
-    setText(status, now.state);
-    status.className = `pill ${{ working: "good", paused: "warn", refused: "bad" }[now.state] ?? ""}`;
-    setText(rate, whole(now.rate ?? 0));
-    meter.firstChild.style.width = percent((now.rate ?? 0) / (fastest || 1));
-    setText(behaviours, (now.behaviours ?? []).join(", "));
-    setText(error, now.error ?? "");
-    setText(toggle, now.state === "paused" ? "Resume" : "Pause");
-    for (const button of [toggle, stop]) button.setAttribute("aria-label", `${button.textContent} ${called}`);
-  }
-  return { node, update };
-}
-
-function showAgents({ agents, joinLine }, labels) {
-  const rank = { island: 0, filter: 1, directory: 2 };
-  const listed = [...agents].sort((a, b) => rank[a.role] - rank[b.role]);
-  const rates = agents.map((agent) => agent.rate ?? 0);
-  for (const [gone, row] of agentRows) {
-    if (!agents.some((agent) => agent.address === gone) && agentRows.delete(gone)) row.node.remove();
-  }
-  listed.forEach((agent, i) => {
-    if (!agentRows.has(agent.address)) agentRows.set(agent.address, agentRow(agent));
-    const row = agentRows.get(agent.address);
-    row.update(agent, labels.get(agent.address), Math.max(...rates));
-    if (byId("agents").children[i] !== row.node) byId("agents").insertBefore(row.node, byId("agents").children[i] ?? null);
-  });
-  const total = rates.reduce((sum, rate) => sum + rate, 0);
+function showAgents({ agents, joinLine, last }) {
+  ring.draw(agents);
+  agentTable.draw(agents, !last);
+  const total = agents.reduce((sum, agent) => sum + agent.rate, 0);
   setText(byId("throughput"), `${count(agents.filter(inRing).length, "island agent")}, ${whole(total)} subsets a second`);
-  byId("joining").hidden = !joinLine;
+  byId("joining").hidden = !joinLine || last;
   if (joinChanged(joinLine)) byId("join-line").replaceChildren(copyable(joinLine, "the command"));
 }
 
-function showRuns({ standing, runs }) {
+function showRuns({ standing, runs, reported, last }) {
   byId("runs-card").hidden = !standing;
-  if (!runsChanged(runs.map((run) => [run.id, run.state, run.error]))) return;
+  if (!runsChanged([runs.map((run) => [run.id, run.state, run.error]), reported, last])) return;
   const tones = { running: "good", failed: "bad", cancelled: "warn" };
   const open = (run) => ["receiving", "queued", "running"].includes(run.state);
-  const cancel = (run) => () => confirm(`Cancel the run on ${run.name}?`) && act("cancel", run.id);
-  const rows = [...runs.filter(open), ...runs.filter((run) => !open(run)).reverse()].map((run) => [
-    [el("bdi", { class: "name" }, run.name), " ", el("span", { class: "soft id" }, run.id), el("span", { class: "error" }, run.error ?? "")],
-    el("span", { class: `pill ${tones[run.state] ?? ""}` }, run.state),
+  const cancel = (run) => pressed(() => confirm(`Cancel the run on ${run.name}?`) && act("cancel", run.id));
+  const offer = (run) =>
     open(run)
       ? el("button", { type: "button", "aria-label": `Cancel ${run.name}`, click: cancel(run) }, "Cancel")
-      : run.state === "complete" && el("a", { href: address("report", { run: run.id }), target: "_blank" }, "Report"),
+      : reported.includes(run.id) &&
+        el("a", { href: address("report", { run: run.id }), target: "_blank" }, run.state === "complete" ? "Report" : "Best so far");
+  const rows = [...runs.filter(open), ...runs.filter((run) => !open(run)).reverse()].map((run) => [
+    [el("bdi", { class: "name" }, run.name), " ", el("span", { class: "soft id" }, run.id), el("span", { class: "error" }, run.error)],
+    el("span", { class: `pill ${tones[run.state] ?? ""}` }, run.state),
+    !last && offer(run),
   ]);
-  const nothing = el("p", { class: "soft" }, "None yet. Submit one with: skerry run DATA --join INVITE");
-  byId("runs").replaceChildren(rows.length ? table(["Run", "State", ""], rows, { class: "runs" }) : nothing);
+  const ways = startPage ? [el("a", { href: address("start") }, "Start a run"), ", or submit"] : ["Submit"];
+  const nothing = remark("None yet. ", ways, " one with: skerry run DATA --join INVITE");
+  replace(byId("runs"), rows.length ? table(["Run", "State", el("span", { class: "unseen" }, "Actions")], rows, { class: "runs" }) : nothing);
 }
 
 function show(snapshot, first) {
-  const turned = phaseChanged([snapshot.run?.report, !snapshot.run?.elapsed, snapshot.last]) || first;
+  const turned = phaseChanged([snapshot.run?.folder, snapshot.run?.state, snapshot.last]) || first;
   state = snapshot;
-  const labels = labelsOf(state);
-  const fresh = sniffer.take(state.messages, labels);
-  showStatus();
+  const { agents, last } = state;
+  const labels = new Map([[state.directory, "directory"], ...[...agents].sort(byRoleAndLabel).map((agent) => [agent.address, labelOf(agent)])]);
+  const fresh = sniffer.take(state.messages, labels, state.clock);
+  showStatus(state);
+  showComings(last ? [] : agents);
   showRuns(state);
-  const news = castChanged(state.agents.map((agent) => [agent.address, agent.error, busy(agent) || agent.state]));
+  const news = castChanged(agents.map((agent) => [agent.address, agent.error, busy(agent) || agent.state]));
   snapshots += 1;
   if (turned || news || snapshots % FIGURES_EVERY === 0) {
     showRun(state);
-    ring.draw(state.agents);
-    showAgents(state, labels);
+    showAgents(state);
     const sampled = state.kept < state.seen ? `; sampled under load, ${whole(state.kept)} were kept` : "";
     setText(byId("sampling"), `${count(state.seen, "message")} so far${sampled}`);
     drawCharts(turned || byId("plots").hidden);
@@ -205,29 +192,36 @@ function show(snapshot, first) {
   }
   if (!first) ring.launch(fresh);
   if (snapshots % FLIGHTS_EVERY === 0) ring.fly();
-  if (!state.last) return;
-  stream.close();
-  for (const control of document.querySelectorAll("td button, #add, #search")) control.disabled = true;
+  if (last) [byId("add").disabled, byId("search").disabled, byId("start").hidden] = [true, true, true];
 }
 
+// A hidden tab asks for the last snapshot alone. A stream is read until the next is open, so that none is missed.
 function connect() {
-  stream?.close();
-  if (document.hidden || state?.last) return;
+  if (state?.last) return;
+  const query = { search: byId("search").value, since: sniffer.serial, hidden: document.hidden ? 1 : "" };
+  const stream = new EventSource(address("events", query));
+  const closeAllBefore = () => streams.splice(0, streams.indexOf(stream)).forEach((older) => older.close());
   let first = true;
-  stream = new EventSource(address("events", { search: byId("search").value, since: sniffer.serial }));
+  streams.push(stream);
+  stream.onopen = closeAllBefore;
   stream.onmessage = (event) => {
     show(JSON.parse(event.data), first);
     first = false;
+    if (state.last) streams.splice(0).forEach((each) => each.close());
   };
-  stream.onerror = () =>
-    setStatus("no connection", "bad", "The directory does not answer. If it was started again, it printed a new address.");
+  stream.onerror = () => {
+    const refused = stream.readyState === EventSource.CLOSED;
+    if (refused) closeAllBefore();
+    if (document.hidden || stream !== streams.at(-1)) return;
+    const why = refused ? "Too many pages are watching, or Skerry was started again and" : "Skerry does not answer. If it was started again, it";
+    setStatus("no connection", "bad", `${why} printed a new address. This is the last that the page saw.`);
+  };
 }
 
-byId("report").href = address("report");
+Object.assign(byId("start"), { href: address("start"), hidden: !startPage });
 byId("ring-legend").append(...legend([["working agent", "--accent", "hollow"], ["its islands", "--island-0", "dot"], ["migrant", "--ink", "dot"]]));
-byId("add").addEventListener("click", () => act("add"));
+byId("add").addEventListener("click", pressed(addAgent));
 byId("search").addEventListener("input", connect);
 document.addEventListener("visibilitychange", connect);
-darkScheme.addEventListener("change", () => drawCharts(true));
 addEventListener("resize", () => drawSniffer(true));
 connect();

@@ -7,7 +7,7 @@ const MOST_DOTS = 12;
 const resource = (address) => address.slice(address.indexOf("/") + 1);
 const polar = (radius, angle) => [radius * Math.sin(angle), -radius * Math.cos(angle)];
 const place = ([x, y]) => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
-const inRing = (agent) => agent.role === "island" && !["refused", "starting", "stopped", "lost"].includes(agent.state);
+const inRing = (agent) => agent.role === "island" && !["refused", "starting", ...GONE].includes(agent.state);
 
 class Ring {
   #changed = changeDetector();
@@ -22,7 +22,7 @@ class Ring {
   draw(agents) {
     if (!this.#changed(agents.map((agent) => [agent.address, agent.state, agent.islands]))) return;
     const members = agents.filter(inRing);
-    const filters = agents.filter((agent) => agent.role === "filter");
+    const filters = agents.filter((agent) => agent.role === "filter" && !GONE.includes(agent.state));
     const step = (2 * Math.PI) / members.length;
     const first = members.length === 2 ? -Math.PI / 2 : 0;
     const size = Math.max(5, Math.min(26, RING_RADIUS * step * 0.3));
@@ -34,7 +34,7 @@ class Ring {
       ...(members.length > 1 && members.length <= 24 ? angles.map((angle) => Ring.#arrow(angle + step / 2)) : []),
       ...Ring.#centre(filters),
       this.#sky,
-      ...members.map((agent, i) => Ring.#member(agent, i + 1, angles[i], size)),
+      ...members.map((agent, i) => Ring.#member(agent, angles[i], size)),
     );
   }
 
@@ -73,7 +73,7 @@ class Ring {
   }
 
   static #centre(filters) {
-    const names = filters.map((agent) => agent.offers?.[0] ?? "filter");
+    const names = filters.map(labelOf);
     const shown = names.length > 4 ? [...names.slice(0, 3), `and ${names.length - 3} more`] : names;
     const top = -16 - (shown.length ? 12 + 9 * shown.length : 0);
     return [
@@ -84,7 +84,7 @@ class Ring {
     ];
   }
 
-  static #member(agent, number, angle, size) {
+  static #member(agent, angle, size) {
     const islands = (agent.islands ?? []).slice(0, MOST_DOTS);
     const reach = size + 11;
     const across = size < 22 ? 4 : 8;
@@ -98,9 +98,9 @@ class Ring {
     return svg(
       "g",
       { class: `member ${agent.state}`, transform: place(polar(RING_RADIUS, angle)) },
-      svg("title", {}, `${resource(agent.address)}: ${agent.state}, ${count(agent.islands?.length ?? 0, "island")}`),
+      svg("title", {}, `${labelOf(agent)}: ${agent.state}, ${count(agent.islands?.length ?? 0, "island")}`),
       svg("circle", { r: size, class: "body" }),
-      size >= 10 && svg("text", { y: 5, class: "label" }, `${number}`),
+      size >= 10 && svg("text", { y: 5, class: "label" }, labelOf(agent).match(/\d*$/)[0]),
       dots,
     );
   }

@@ -25,15 +25,21 @@ class Sniffer {
 
   constructor() {
     for (const id of ["by-agent", "by-performative", "by-conversation"]) byId(id).addEventListener("input", () => this.draw());
+    // The keyboard's way to a conversation.
+    byId("by-conversation").addEventListener("focus", () => {
+      const latest = new Set((this.#held ?? this.#messages).map((message) => message.conversation).reverse());
+      replace(byId("conversations"), [...latest].slice(0, ROWS_WHEN_HELD).map((value) => el("option", { value })));
+    });
     byId("hold").addEventListener("input", (event) => {
       this.#held = event.target.checked ? this.#messages : null;
       this.draw();
     });
   }
 
-  // Returns those that are new. `labels` names the agents that are present, in the order of their lifelines.
-  take(messages, labels) {
-    const fresh = messages.filter((message) => message.serial > this.serial);
+  // Returns those that are new. `labels` names the agents, in the order of their lifelines.
+  // Times are of a steady clock, which is `clock` seconds behind the time of day.
+  take(messages, labels, clock) {
+    const fresh = messages.filter(({ serial }) => serial > this.serial).map((message) => ({ ...message, clock }));
     this.serial = fresh.at(-1)?.serial ?? this.serial;
     this.#messages = [...this.#messages, ...fresh].slice(-MOST_MESSAGES);
     this.#labels = labels;
@@ -80,7 +86,7 @@ class Sniffer {
   static #arrow(message, from, to, row, width) {
     const { performative, kind, protocol, conversation, size } = message;
     const back = to >= from ? -7 : 7;
-    const when = new Date(message.time * 1000);
+    const when = new Date((message.time + message.clock) * 1000);
     const trouble = ["failure", "refuse", "not-understood"].includes(performative);
     const follow = () => {
       byId("by-conversation").value = conversation;

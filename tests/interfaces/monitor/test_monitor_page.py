@@ -1,21 +1,30 @@
+import asyncio
 import os
 import pty
 import re
 import signal
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
-from pages import DIRECTORY, MARKUP, PropView, chromium, fits, island_agent, served, visit, worst_contrast
+import pages
+from pages import DIRECTORY, MARKUP, PropView, chromium, fits, served, visit, worst_contrast
+from skerry.agents.platform.home import Home, Place
+from skerry.agents.platform.standing import standing_platform
 from skerry.agents.run_folder import RunFolder
 from skerry.interfaces.local.threads import run_locally
+from skerry.interfaces.monitor.server import serving
+from skerry.interfaces.reports.report import write_report
+from skerry.prosody import launcher
 from skerry.protocols.journal import Origin
 from skerry.protocols.wire.contents import RunListing
 from skerry.selection.data.settings import Settings
+from skerry.selection.errors import InputError
 from skerry.selection.run.definition import define_problem
 from support import planted
-from terminal import QUICK, eventually, result_in, running
+from terminal import QUICK, eventually, result_in, running, write_csv
 
 ADDRESS = r"Monitor: (\S+)"
 
@@ -34,6 +43,22 @@ def folder(tmp_path_factory):
         yield folder
 
 
+def island_agent(number, **fields):
+    return pages.island_agent(number, label=f"agent {number}", **fields)
+
+
+def hide(page, hidden):
+    """As the browser does when another tab is chosen. A headless one has no tabs."""
+    with page.expect_response(re.compile("events")) if hidden else nullcontext():
+        page.evaluate(
+            """(hidden) => {
+            Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            hidden,
+        )
+
+
 def family(process):
     return set(psutil.Process(process.pid).children(recursive=True))
 
@@ -43,12 +68,13 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
     with running(tmp_path, "demo", *options) as skerry, visit(browser, skerry.said(ADDRESS)) as page:
         ring = page.locator("#ring .member")
         expect(ring).to_have_count(1)
-        expect(page.locator("#convergence .scatterlayer .trace")).to_have_count(4)
+        expect(page.locator("#convergence .trace")).to_have_count(4)
         expect(page.locator("#front .point").first).to_be_attached()
         expect(page.locator("#agents .island")).to_contain_text("Evolve")
 
         before = family(skerry.process)
         page.get_by_role("button", name="Add an island agent").click()
+        expect(page.locator("#agents .island strong")).to_have_text(["agent 1", "agent 2"])
         expect(page.locator("#ring .member.working")).to_have_count(2)
         (added,) = family(skerry.process) - before
         page.wait_for_selector("#ring .migrant", state="attached", timeout=60_000)
@@ -65,15 +91,33 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
         page.get_by_label("Performative").scroll_into_view_if_needed()
         expect(page.locator("#sequence .message").first).to_be_attached()
 
+        for members in (3, 4):
+            page.get_by_role("button", name="Add an island agent").click()
+            expect(ring).to_have_count(members)
         added.send_signal(signal.SIGKILL)
-        expect(ring).to_have_count(1)
-        page.get_by_label("Stop agent 1").click()
+        expect(page.locator("#notice")).to_contain_text("Agent 2 was lost.")
+        expect(page.locator("#agents .island .error").nth(1)).to_contain_text("SIGKILL")
+        expect(ring.locator(".label")).to_have_text(["1", "3", "4"])
+
+        # The second click of a slow double click, which comes after the agent has gone.
+        stop = page.get_by_label("Stop agent 3")
+        stop.click()
+        spot = stop.bounding_box()
+        expect(page.locator("#agents .island .pill").nth(2)).to_have_text("stopped")
+        assert stop.bounding_box() == spot
+        page.mouse.click(spot["x"] + 5, spot["y"] + 5)
+        page.get_by_label("Stop agent 1").dblclick()
+        expect(page.locator("#agents .island .pill").first).to_have_text("stopped")
+        expect(ring.locator(".label")).to_have_text(["4"])
+        page.get_by_label("Stop agent 4").press("Enter")
         expect(ring).to_have_count(0)
+        expect(page.get_by_label("Stop agent 4")).to_be_focused()
         expect(page.locator("#status")).to_have_text("waiting")
 
         everyone = family(skerry.process)
         assert skerry.interrupt() == 130
         expect(page.locator("#status")).to_have_text("stopped")
+        expect(page.get_by_role("link", name="Open the best so far")).to_be_visible()
     assert result_in(tmp_path / "run")["selected"]
     eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in everyone), 20)
 
@@ -107,6 +151,126 @@ def test_in_a_terminal_the_demo_opens_its_page_and_stays_up_with_the_report(brow
     }
 
 
+def test_a_run_that_ends_while_its_tab_is_hidden_is_shown_finished_and_its_report_opens(browser, tmp_path):
+    arguments = ["run", write_csv(tmp_path / "table.csv"), *QUICK, "--agents", "0", "--out", "run"]
+    with running(tmp_path, *arguments) as skerry, visit(browser, skerry.said(ADDRESS)) as page:
+        page.get_by_role("button", name="Add an island agent").click()
+        hide(page, True)
+        assert skerry.process.wait(120) == 0
+        hide(page, False)
+        expect(page.locator("#status")).to_have_text("finished")
+        expect(page.locator("#report-file pre")).to_have_text(str(tmp_path / "run" / "report.html"))
+        with page.expect_popup() as report:
+            page.get_by_role("link", name="Open the report").press("Enter")
+        expect(report.value.locator("#selected li")).to_have_text(result_in(tmp_path / "run")["selected"])
+
+
+def test_a_tab_that_comes_back_shows_what_happened_meanwhile(browser):
+    view = PropView()
+    with served(view) as url, visit(browser, url) as page:
+        expect(page.locator("#status")).to_have_text("idle")
+        hide(page, True)
+        view.listings += [island_agent(1, state="lost", error="It is gone."), island_agent(2)]
+        hide(page, False)
+        expect(page.locator("#ring .member .label")).to_have_text(["2"])
+        expect(page.locator("#notice-lines")).to_have_text("Agent 1 was lost. It is gone.")
+        expect(page.locator("#status")).to_have_text("idle")
+
+
+@contextmanager
+def standing(home):
+    """A real platform with no agents. Gives its page's address, and a way to call its view."""
+    held = []
+
+    @asynccontextmanager
+    async def page(view):
+        held.extend([view, asyncio.get_running_loop()])
+        async with serving(view) as url:
+            yield url
+
+    def call(action):
+        async def on_its_loop():
+            result = action(held[0])
+            return await result if asyncio.iscoroutine(result) else result
+
+        return asyncio.run_coroutine_threadsafe(on_its_loop(), held[1]).result()
+
+    with home.held():
+        place = Place(host=launcher.LOOPBACK, port=launcher.free_port(launcher.LOOPBACK))
+        with standing_platform(
+            home, place, home.settle(place), server="builtin", page=page, report=write_report, say=print
+        ) as up:
+            yield up.url, call
+
+
+def test_a_failed_run_is_shown_with_its_cause_before_and_after_a_restart(browser, folder, tmp_path):
+    home, cause = Home(tmp_path / "home"), "The learner divided by zero."
+
+    def says_it_failed(page):
+        expect(page.locator("#status")).to_have_text("failed")
+        expect(page.locator("#cause")).to_have_text(cause)
+        expect(page.locator("#runs .pill")).to_have_text("failed")
+        expect(page.locator("#runs .error")).to_have_text(cause)
+        assert "report" not in page.inner_text("main").lower()
+
+    with ExitStack() as platform:
+        url, call = platform.enter_context(standing(home))
+        RunFolder.create(folder.problem, Origin(), path := home.runs / "one").close()
+        call(lambda view: view.take_up(path))
+        for refused in (lambda view: view.take_up(path), lambda view: view.forget("one")):
+            with pytest.raises(InputError, match="Run one"):
+                call(refused)
+        with visit(browser, url) as page:
+            call(lambda view: view._core.fail(RuntimeError(cause)))
+            says_it_failed(page)
+            platform.close()
+            expect(page.locator("#notice")).to_contain_text("Skerry has exited")
+            says_it_failed(page)
+    with standing(home) as (url, call), visit(browser, url) as page:
+        says_it_failed(page)
+        call(lambda view: view.take_up(path))
+        expect(page.locator("#cause")).to_be_hidden()
+        page.get_by_label("Cancel table").click()
+        expect(page.get_by_role("link", name="Best so far")).to_be_visible()
+    with standing(home) as (url, call), visit(browser, url) as page:
+        expect(page.locator("#runs .pill")).to_have_text("cancelled")
+        call(lambda view: view.forget("one"))
+        expect(page.locator("#name")).to_have_text("No run yet")
+
+
+def test_adding_an_agent_is_acknowledged_before_the_directory_answers(browser):
+    view, held = PropView(), []
+    with served(view) as url, visit(browser, url) as page:
+        page.route(re.compile("/act"), lambda route: held.append(route))
+        page.get_by_role("button", name="Add an island agent").dblclick()
+        expect(page.locator("#notice-lines")).to_have_text("Starting an island agent.")
+        view.listings.append(island_agent(1, state="starting"))
+        expect(page.locator("#agents .island .pill")).to_have_text("starting")
+        (request,) = held
+        request.continue_()
+        expect(page.locator("#notice-lines")).to_have_text("Agent 1 is starting.")
+        view.listings[-1] = island_agent(1)
+        expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_on_a_phone_a_notice_is_in_view_wherever_the_page_is_scrolled_and_moves_nothing(browser, folder):
+    view = PropView(folder)
+    view.listings += [island_agent(n) for n in range(1, 9)]
+    with served(view) as url, visit(browser, url, 360) as page:
+        stop = page.get_by_label("Stop agent 8")
+        stop.focus()
+        expect(page.locator("#name")).not_to_be_in_viewport()
+        page.keyboard.press("Enter")
+        expect(page.locator("#notice")).to_contain_text("There is no agent")
+        expect(page.locator("#notice")).to_be_in_viewport(ratio=1)
+        height = page.evaluate("document.body.scrollHeight")
+        page.get_by_role("button", name="Dismiss").press("Enter")
+        expect(page.locator("#notice")).to_be_hidden()
+        assert page.evaluate("document.body.scrollHeight") == height
+        terms = {term.lower() for term in page.locator("dfn").all_text_contents()}
+        assert {"epoch", "performative", "search score", "outer fold", "island", "migrant"} <= terms
+
+
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "dark"), (360, "light")])
 def test_sixteen_agents_fit_and_are_legible_and_names_stay_text(width, scheme, browser, folder):
     view = PropView(folder, standing=True)
@@ -121,7 +285,7 @@ def test_sixteen_agents_fit_and_are_legible_and_names_stay_text(width, scheme, b
         first, second = (bodies.nth(n).bounding_box() for n in (0, 1))
         assert first["x"] + first["width"] < second["x"]
         expect(page.locator("#name")).to_have_text(MARKUP)
-        expect(page.locator("#agents .error").nth(15)).to_have_text(MARKUP)
+        expect(page.locator("#agents .error", has_text=MARKUP)).to_have_count(1)
         expect(page.locator("#runs .name")).to_have_text(MARKUP)
         page.locator("#sequence").scroll_into_view_if_needed()
         expect(page.locator("#sequence .words").first).to_contain_text(MARKUP)
@@ -188,15 +352,17 @@ def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
             expect(page.locator("#timing")).to_have_text("0 subsets scored")
 
 
-def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder):
+def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder, tmp_path):
+    (tmp_path / "report.html").touch()
     view = PropView(folder, standing=True)
     view.listings.append(island_agent(1))
     view.run_listings = [
-        RunListing("r1", "old.csv", "complete", 1.0, "x"),
+        RunListing("r1", "old.csv", "complete", 1.0, str(tmp_path)),
+        RunListing("r3", "gone.csv", "complete", 1.0, str(tmp_path / "gone")),
         RunListing("r2", "new.csv", "queued"),
     ]
     with served(view) as url, visit(browser, url) as page:
-        expect(page.locator("#runs .name")).to_have_text(["new.csv", "old.csv"])
+        expect(page.locator("#runs .name")).to_have_text(["new.csv", "gone.csv", "old.csv"])
         expect(page.locator("#runs a")).to_have_attribute("href", re.compile("run=r1"))
         page.get_by_label("Cancel new.csv").click()
         page.get_by_label("Stop agent 1").click()
