@@ -82,7 +82,9 @@ class Snapshots:
 def _past_run(runs: list[RunListing]) -> dict[str, Any] | None:
     """The latest that has ended, of which only the listing is at hand."""
     run = next((run for run in reversed(runs) if run.ended), None)
-    return run and {
+    if run is None:
+        return None
+    return {
         "past": run.id,
         "name": run.name,
         "folder": run.folder,

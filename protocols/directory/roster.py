@@ -45,7 +45,7 @@ class Roster:
     def depart(self, listing: c.Listing, mishap: str, now: float) -> None:
         """With no `mishap`, it was meant to go."""
         state: c.AgentState = "lost" if mishap else "stopped"
-        last = replace(listing, state=state, error=mishap, behaviours=(), islands=(), rate=0.0)
+        last = replace(listing, state=state, error=mishap, islands=(), rate=0.0)
         self._gone[listing.address] = _Gone(last, now)
         if len(self._gone) > _MOST_GONE:
             del self._gone[next(iter(self._gone))]
@@ -56,7 +56,7 @@ class Roster:
             self.depart(starting, "It never joined.", now)
         for gone in list(self._gone.values()):
             if crash and gone.listing.state == "lost" and name_of(gone.listing.address) == name:
-                self.depart(gone.listing, f"{gone.listing.error} {crash}", now)
+                self.depart(gone.listing, crash, now)
 
     def tidy(self, members: set[str], now: float) -> None:
         self._gone = {

@@ -15,7 +15,7 @@ function agentRow(role, act) {
   let shown;
   const part = (tag, kind) => el(tag, { class: kind });
   const [label, name, status, rate] = [part("strong"), part("span", "soft name"), part("span"), part("span", "rate")];
-  const [behaviours, error, meter] = [part("span", "soft"), part("span", "error"), bar(0, "accent")];
+  const [behaviours, error, meter] = [part("span", "soft behaviours"), part("span", "error"), bar(0, "accent")];
   const toggle = el("button", { type: "button", click: pressed(() => act(toggle.textContent.toLowerCase(), shown.address)) });
   const stop = el("button", { type: "button", click: pressed(() => act("stop", shown.address)) }, "Stop");
   const cells = [[label, name], status, role === "island" && [meter, rate], [behaviours, error], role !== "directory" && [toggle, stop]];
