@@ -22,8 +22,9 @@ from ...selection.errors import InputError
 from ..text import printable
 from .exit_status import BAD_INPUT, DONE, FAILED, INTERRUPTED
 
-# In the order of `--help`.
+# Their modules, in the order of `--help`.
 COMMANDS: list[str] = [
+    "standing.ui",
     "demo",
     "run",
     "resume",
@@ -31,7 +32,7 @@ COMMANDS: list[str] = [
     "apply",
     "predict",
     "rank",
-    "serve",
+    "standing.serve",
     "invite",
     "island",
     "filter",
@@ -61,7 +62,7 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="skerry",
         description="Find which columns of a table a model needs, and how well they do on unseen rows.",
-        epilog="Start with: skerry demo, or skerry run table.csv",
+        epilog="Start with: skerry ui, skerry demo, or skerry run table.csv",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     subparsers = top.add_subparsers(title="commands", metavar="COMMAND", dest="command")
@@ -70,13 +71,16 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def parsed(argv: Sequence[str]) -> argparse.Namespace:
+    return parser().parse_args(argv, argparse.Namespace(argv=tuple(argv)))
+
+
 def dispatch(argv: Sequence[str]) -> int:
     """Run one command line and return its exit status. A failure is one line on stderr."""
     try:
-        top = parser()
-        args = top.parse_args(argv, argparse.Namespace(argv=tuple(argv)))
+        args = parsed(argv)
         if args.command is None:
-            top.print_help(sys.stderr)
+            parser().print_help(sys.stderr)
             return BAD_INPUT
         status = args.run(args) or DONE
         sys.stdout.flush()
@@ -90,7 +94,7 @@ def dispatch(argv: Sequence[str]) -> int:
             return INTERRUPTED
         if os.environ.get("SKERRY_DEBUG"):
             traceback.print_exc()
-        print(f"skerry: {printable(_explain(error))}", file=sys.stderr)
+        print(f"skerry: {explained(error)}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else FAILED
 
 
@@ -110,10 +114,10 @@ def main() -> NoReturn:
         os._exit(status)
 
 
-def _explain(error: Exception) -> str:
+def explained(error: Exception) -> str:
     if isinstance(error, InputError | RuntimeError | OSError) and str(error):
-        return str(error)
-    return f"{type(error).__name__}: {error}. Set SKERRY_DEBUG=1 to see where."
+        return printable(str(error))
+    return printable(f"{type(error).__name__}: {error}. Set SKERRY_DEBUG=1 to see where.")
 
 
 def _interrupt(*_: object) -> None:

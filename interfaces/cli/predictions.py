@@ -34,6 +34,7 @@ def searched_table(path: Path, started: Started, result: Result) -> Table:
     roles = Roles(
         result.data.target,
         not result.data.classes,
+        weight=result.data.weights,
         time=source.time if source else None,
         only=started.names,
         independent=True,

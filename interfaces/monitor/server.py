@@ -3,7 +3,7 @@
 import asyncio
 import os
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,10 +40,16 @@ class _Action(msgspec.Struct, frozen=True):
 
 
 @asynccontextmanager
-async def serving(view: "View", port: int = 0, lively: bool = False) -> AsyncIterator[str]:
-    """Gives the page's address, which holds the token. A `lively` page redraws without sparing the processor."""
-    monitor = _Monitor(view, lively)
-    runner = web.AppRunner(monitor.app, access_log=None, shutdown_timeout=0.15)
+async def serving(
+    view: "View", port: int = 0, lively: bool = False, start_page: Sequence[web.RouteDef] = ()
+) -> AsyncIterator[str]:
+    """Gives the page's address, which holds the token. A `lively` page redraws without sparing the processor.
+
+    The routes of a `start_page` are behind the same token.
+    """
+    monitor = _Monitor(view, {"lively": lively, "startPage": bool(start_page)})
+    monitor.app.add_routes(start_page)
+    runner = web.AppRunner(monitor.app, access_log=None, shutdown_timeout=0.15, handler_cancellation=True)
     await runner.setup()
     try:
         try:
@@ -58,7 +64,7 @@ async def serving(view: "View", port: int = 0, lively: bool = False) -> AsyncIte
 
 
 class _Monitor:
-    def __init__(self, view: "View", lively: bool):
+    def __init__(self, view: "View", facts: dict[str, bool]):
         self.token = secrets.token_urlsafe(18)
         self.closing = asyncio.Event()
         self.app = web.Application(middlewares=[self._guard], client_max_size=4096)
@@ -72,7 +78,7 @@ class _Monitor:
             ]
         )
         self._view = view
-        self._lively = lively
+        self._facts = facts
         self._snapshots = Snapshots(view)
         self._streams = {False: 0, True: 0}  # By whether their tab is hidden.
 
@@ -92,7 +98,7 @@ class _Monitor:
         return await handler(request)
 
     async def _page(self, _: web.Request) -> web.Response:
-        return web.Response(text=standalone("monitor", {"lively": self._lively}), content_type="text/html")
+        return web.Response(text=standalone("monitor", self._facts), content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """A snapshot every tick, and a last one that says so. A page that reads slowly just gets fewer.

@@ -41,6 +41,10 @@ def _in(folder: str, *names: str) -> tuple[str, ...]:
 
 _SHARED = _in("reports", "style.css", "dom.js", "charts.js")
 _PAGES = {
+    "start": _Page(
+        _in("reports", "front.js")
+        + _in("ui", "start.html", "start.css", "server.js", "columns.js", "choices.js", "runs.js", "start.js")
+    ),
     "report": _Page(_in("reports", "report.html", "front.js", "evidence.js", "report.js"), served=False),
     "monitor": _Page(
         _in(

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from contextlib import AsyncExitStack, contextmanager
+from urllib.parse import urljoin
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -31,7 +32,7 @@ def visit(browser, url, width=1280, **options):
     """Fails on anything in the console, any dialog, and any request that leaves the page's own place."""
     context = browser.new_context(viewport={"width": width, "height": 900}, **options)
     page, trouble = context.new_page(), []
-    home = url if url.startswith("file:") else url.partition("?")[0]
+    home = url if url.startswith("file:") else urljoin(url, "/")
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(error))
     page.on(
@@ -84,7 +85,7 @@ class PropSniffer:
     def add(self, sender, receiver, performative, kind, conversation):
         self.seen, self.kept = self.seen + 1, self.kept + 1
         about = (performative, "fipa-request", conversation, kind, 100)
-        self.messages.append(Sniffed(self.kept, time.time(), sender, receiver, *about))
+        self.messages.append(Sniffed(self.kept, time.monotonic(), sender, receiver, *about))
 
 
 class PropView:

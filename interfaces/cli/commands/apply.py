@@ -28,7 +28,8 @@ def run(args: Namespace) -> None:
     result, features = chosen(args.folder, args.point)
     target = result.data.target
     check_destination(args.out, args.data, args.force)
-    grid = read_grid(args.data, options_of(read_started(args.folder).origin, args), verbatim=True)
+    options = options_of(read_started(args.folder).origin, args)
+    grid = read_grid(args.data, options, verbatim=True, wanted=[*features, *args.also, target])
     names = grid.names
     with about(args.data):
         wanted = {find_name(name, names) for name in (*features, *args.also)}

@@ -65,7 +65,7 @@ def run(args: Namespace) -> None:
     for source in (training, args.data):
         check_destination(args.out, source, args.force)
     options = options_of(origin, args)
-    grid = read_grid(args.data, options, verbatim=True)
+    grid = read_grid(args.data, options, verbatim=True, wanted=[*features, *args.also])
     with about(args.data):
         also = [grid.names.index(find_name(name, grid.names)) for name in dict.fromkeys(args.also)]
     table = searched_table(training, started, result)

@@ -65,6 +65,17 @@ def test_it_gives_the_selectors_predictions_from_any_folder_and_stores_no_featur
     }
 
 
+def test_a_weighted_run_predicts_as_the_weighted_selector_does():
+    weights, features = 1 + np.arange(len(KNOWN)) % 4, ["dose", "noise", "ward"]
+    KNOWN.assign(worth=weights).to_csv("known.csv", index=False)
+    run("--target", "outcome", "--weight", "worth")
+    assert predict() == 0
+    selector = IslandSelector("kernel", outer=0).fit(KNOWN[features], KNOWN.outcome, sample_weight=weights)
+    np.testing.assert_allclose(
+        pd.read_csv("out.csv").iloc[:, 1:], selector.predict_proba(NEW[features]), atol=1e-6
+    )
+
+
 @pytest.mark.parametrize("out", ["out.xlsx", "out.parquet", "out.arff"])
 def test_other_formats_are_written(out):
     from skerry import read_table

@@ -3,25 +3,29 @@
 import shlex
 import socket
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from ....selection.errors import InputError
-from ..driver_options import add_port_option
-from ..platform_options import add_home, read_text, tell
+from .....selection.errors import InputError
+from ...driver_options import add_port_option
+from ...platform_options import add_home, read_text, tell
 
 if TYPE_CHECKING:
-    from ....agents.platform.home import Place
+    from .....agents.platform.home import Place
+    from .....agents.platform.standing import Standing
 
 
 def add(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "serve",
         help="start a standing platform, which agents join and runs are submitted to",
-        description="Start an XMPP server, the directory agent and the monitor page, until Ctrl-C. The home "
-        "folder remembers the address, so later starts need only --home, and unfinished runs then go on.",
+        description="Start an XMPP server, the directory agent and the pages that start and watch runs, until "
+        "Ctrl-C. The home folder remembers the address, so later starts need only --home, and unfinished runs "
+        "then go on.",
     )
     add_home(parser)
     parser.add_argument(
@@ -52,39 +56,50 @@ def add(subparsers: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ....agents.platform.home import Home
-    from ....prosody.launcher import ServerError, choose
+    with platform_in(args.home, partial(_place, args), args.server, args.port) as (up, place):
+        from ....ui.routes import start_address
 
-    home = Home(args.home)
+        tell(f"Serving at {place.host}, port {place.port}. Ctrl-C stops the platform.")
+        tell(f"Monitor: {up.url}")
+        tell(f"Start a run: {start_address(up.url or '')}")
+        tell(f"Add an agent: {up.join_line}")
+        tell(f"Invite another machine: skerry invite --home {shlex.quote(str(args.home))} --out invite.json")
+        up.wait()
+
+
+@contextmanager
+def platform_in(
+    folder: Path, placed: "Callable[[Place | None], Place]", kind: str, port: int, agents: int = 0
+) -> "Iterator[tuple[Standing, Place]]":
+    """A standing platform with its pages. `placed` says where its server is, given where it was."""
+    from .....agents.platform.home import Home
+    from .....prosody.launcher import ServerError, choose
+
+    home = Home(folder)
     with home.held():
         try:
-            place = _place(args, home.place())
-            server = None if place.account or args.server == "none" else choose(args.server, place.host)
+            place = placed(home.place())
+            server = None if place.account or kind == "none" else choose(kind, place.host)
         except ServerError as error:
             raise InputError(str(error)) from error
         own = home.settle(place)
 
-        from ....agents.platform.standing import standing_platform
-        from ...monitor.server import serving
-        from ...reports.report import write_report
+        from .....agents.platform.standing import standing_platform
+        from ....reports.report import write_report
+        from ....ui.routes import serving_with_start
 
-        page = partial(serving, port=args.port)
+        # On the user's own server, agents need accounts that only the user can make.
+        page = partial(serving_with_start, home=home, port=port, agents=0 if place.account else agents)
         with standing_platform(
             home, place, own, server=server, page=page, report=write_report, say=tell
         ) as up:
-            tell(f"Serving at {place.host}, port {place.port}. Ctrl-C stops the platform.")
-            tell(f"Monitor: {up.url}")
-            tell(f"Add an agent: {up.join_line}")
-            tell(
-                f"Invite another machine: skerry invite --home {shlex.quote(str(args.home))} --out invite.json"
-            )
-            up.wait()
+            yield up, place
 
 
 def _place(args: Namespace, known: "Place | None") -> "Place":
-    from ....agents.invite import checked_account
-    from ....agents.platform.home import Place
-    from ....prosody.launcher import LOOPBACK, free_port
+    from .....agents.invite import checked_account
+    from .....agents.platform.home import Place
+    from .....prosody.launcher import LOOPBACK, free_port
 
     yours = args.account or args.password_file or args.connect or args.ca
     if known and (args.listen if known.account else yours):
