@@ -80,7 +80,8 @@ def _folders(package: Path) -> Iterator[Path]:
     if not chosen:
         from platformdirs import user_cache_path
 
-        yield user_cache_path("skerry", appauthor=False) / own
+        with suppress(RuntimeError):  # In a container, a user may have no home.
+            yield user_cache_path("skerry", appauthor=False) / own
 
 
 def _short(text: str) -> str:

@@ -114,6 +114,13 @@ def test_with_nowhere_to_write_kernels_still_run(install):
     assert [install.call("apart.negated") for _ in range(2)] == [(-3, "compiled")] * 2
 
 
+def test_a_user_with_no_home_can_run_kernels(install, monkeypatch):
+    unwritable(install.package / "__pycache__")
+    monkeypatch.delenv("HOME")
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert install.call("apart.negated") == (-3, "compiled")
+
+
 def test_numbas_setting_names_the_one_folder(install, monkeypatch, tmp_path):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "chosen"))
     assert [install.call("apart.negated") for _ in range(2)] == [(-3, "compiled"), (-3, "loaded")]
