@@ -10,6 +10,7 @@ from terminal import answer, result_in, write_csv
 # Every process of the test begins with this, an estimator's workers too.
 WINDOWS = """
 import os, select, signal, socket, subprocess, sys, warnings
+import platformdirs  # It goes by the name of the system, which stays.
 
 sys.modules.update(dict.fromkeys("fcntl grp pty pwd resource termios tty uvloop".split()))
 for module, names in {
@@ -41,6 +42,7 @@ import json
 import pandas as pd
 from sklearn.naive_bayes import GaussianNB
 from skerry import IslandSelector
+from skerry.agents.platform import submitter  # For a run on another machine's platform.
 from skerry.interfaces.cli.main import dispatch
 
 X = pd.read_csv("table.csv")
@@ -58,6 +60,7 @@ commands = [
     "apply local table.csv --out less.csv",
     f"{run} --agents 2",
     "serve --home home",
+    "ui --home home",
     "island --join invite.json",
     "filter su --join invite.json",
 ]
@@ -75,7 +78,7 @@ def test_all_but_the_agents_works_and_they_say_what_they_need(tmp_path):
     assert done.returncode == 0, done.stderr
     chosen, statuses = json.loads(done.stdout.splitlines()[-1])
     assert all({"x0", "x1", "x2"} & set(features) for features in chosen)
-    assert statuses == [0] * 5 + [2] * 4, done.stderr
-    assert done.stderr.count("skerry: Agents need Linux or macOS") == 4
+    assert statuses == [0] * 5 + [2] * 5, done.stderr
+    assert done.stderr.count("skerry: Agents need Linux or macOS") == 5
     assert "This run uses threads" in done.stderr
     assert answer(result_in(tmp_path / "plain")) == answer(result_in(tmp_path / "local"))
