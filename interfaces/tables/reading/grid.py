@@ -65,7 +65,9 @@ def unwanted(header: Sequence[str], wanted: Wanted) -> set[int]:
     if wanted is None:
         return set()
     keys = {tidy(name).casefold() for name in wanted}
-    return {p for p, name in enumerate(unique_names(header)) if header[p] and name.casefold() not in keys}
+    return {
+        p for p, name in enumerate(unique_names(header)) if header[p].strip() and name.casefold() not in keys
+    }
 
 
 def is_sparse(column: Any) -> bool:

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
 import zipfile
 import zlib
@@ -22,6 +23,7 @@ from . import limits
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK = 2**20
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # The reader says what it cannot decode.
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from .dialect import Dialect, dialect_of, first_lines, plainly_numeric
 from .pieces import Pieces
 
 PIECE = 2**23  # Characters.
+_WIDE = 5_000
 
 
 @dataclass(frozen=True)
@@ -68,14 +69,15 @@ def _body(source: Source, encoding: str, plan: _Plan, wanted: Wanted) -> Grid | 
     """The table, or else the columns in which words turned up after their earlier text had been given up."""
     top, sieve, worded = plan.top, Sieve(plan.top), set()
     table, before = Pieces(len(top.header)), top.count
+    size = PIECE * min(8, 1 + len(top.header) // _WIDE)  # Each piece costs some time for each column.
     with source.text(encoding) as text:
         for _ in islice(plan.dialect.records(text), top.count):
             pass
         ahead: list[str] = []
-        while lines := ahead + text.readlines(PIECE):
+        while lines := ahead + text.readlines(size):
             # The last piece is never so short that the notes under a table could begin before it.
-            ahead = text.readlines(PIECE // 8)
-            if last := sum(map(len, ahead)) < PIECE // 8:
+            ahead = text.readlines(size // 8)
+            if last := sum(map(len, ahead)) < size // 8:
                 lines, ahead = lines + ahead, []
             following = iter(ahead)
             piece = _by_arrow(lines, plan) or _by_rows(lines, chain(following, text), plan, before)
@@ -119,10 +121,16 @@ def _by_arrow(lines: list[str], plan: _Plan) -> _Piece | None:
         return None
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
     parsing = pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False)
+    # Arrow builds a table of these words for each column, and they make it large.
+    missing = (
+        plan.missing
+        if width < _WIDE
+        else [word for word in plan.missing if f"{delimiter}{word}{delimiter}".encode() in data or not word]
+    )
     for floats in [plan.numeric, set()] if plan.numeric else [plan.numeric]:
         types = {name: pa.float64() if place in floats else pa.string() for place, name in enumerate(names)}
         converting = pyarrow.csv.ConvertOptions(
-            column_types=types, null_values=plan.missing, decimal_point=plan.mark
+            column_types=types, null_values=missing, decimal_point=plan.mark
         )
         try:
             table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, converting)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .....selection.errors import InputError
 from ....text import counted
 from ..options import ReadOptions
-from .profile import COMMENT, Profile, Row, is_amount
+from .profile import COMMENT, Profile, Row, is_amount, is_rule
 
 HEAD = 500  # So many rows are enough to tell.
 _MOST_SUBHEADS = 4
@@ -27,7 +27,7 @@ class Top:
 
 
 def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
-    rows, given = [[cell.strip() for cell in row] for row in head], options.header
+    rows, given = [[] if is_rule(row) else [cell.strip() for cell in row] for row in head], options.header
     if not any(map(any, rows)):
         raise InputError("It is empty.")
     if given is not None and not 0 <= given <= len(rows):
@@ -36,10 +36,10 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
         raise InputError(f"Row {given} is empty, so it cannot hold the names. --header counts from 1.")
     body = Profile(rows[given or 0 :])
     place = given - 1 if given else _first_of_table(rows, body)
-    if given == 0 or (given is None and _is_data(rows[place], rows[place + 1 :])):
-        if given == 0 or not (place and _may_name(rows[place - 1], body)):
-            return Top([""] * len(rows[place]), place, (), (), [_NO_NAMES] if given is None else [])
+    if given is None and place and _may_name(rows[place - 1], body) and body.is_data(rows[place]):
         place -= 1
+    elif given == 0 or (given is None and _is_data(rows[place], rows[place + 1 :])):
+        return Top([""] * len(rows[place]), place, (), (), [_NO_NAMES] if given is None else [])
     header = _aligned(list(head[place]), rows[place + 1 :], body)
     lower = [] if options.transpose else _subheads(header, rows, place, body)
     notes = []
@@ -57,8 +57,10 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
             else f"Row {skipped[0] + 1} holds"
         )
         notes.append(f"{which} no data but words under the names, such as units or questions. Left out.")
+    end = max([place, *lower]) + 1
+    end += end < len(head) and is_rule(head[end])
     titles = {next(filter(None, row)) for row in rows[:place] if any(row)}
-    return Top(header, max([place, *lower]) + 1, [rows[p] for p in (place, *lower)], above, notes, titles)
+    return Top(header, end, [rows[p] for p in (place, *lower)], above, notes, titles)
 
 
 def _first_of_table(rows: Sequence[Row], body: Profile) -> int:
@@ -98,7 +100,8 @@ def _is_plain(row: Row, body: Profile) -> bool:
 
 def _may_name(row: Row, body: Profile) -> bool:
     """Of a row of another width, right above the data. To take it for a title could hide that cells are missing."""
-    return len(row) > body.width and all(row) and body.is_names(row)
+    wide = len(row) > max(2, body.width / 2) and not COMMENT.match(row[0])
+    return wide and all(row) and body.is_names(row)
 
 
 def _aligned(header: list[str], below: Sequence[Row], body: Profile) -> list[str]:

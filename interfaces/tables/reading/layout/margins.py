@@ -14,7 +14,7 @@ from ....text import counted, quoted
 from ...dataframes import label
 from ..grid import Grid, filled, is_text
 from .header import Top
-from .profile import Profile, Row, is_amount, is_missing
+from .profile import Profile, Row, is_amount, is_missing, is_rule
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 _STATISTIC = re.compile(
@@ -112,7 +112,7 @@ def trim_columns(grid: Grid) -> None:
     used: list[int] = []
     named, apart = named_width(grid.header), False
     for place, (name, column) in enumerate(zip(grid.header, grid.columns, strict=True)):
-        if name.strip() and (not apart or pa.types.is_null(column.type)):
+        if name.strip() and not (apart and is_text(column)):
             used.append(place)
             continue
         count = int(filled(column).sum())
@@ -143,10 +143,14 @@ def _cells(columns: Sequence[Any]) -> list[Row]:
 
 
 def _comments(columns: Sequence[Any], ragged: Mapping[int, Row], keep: np.ndarray) -> dict[int, Row]:
-    """Rows that start with #, and lack the cells of a row of data."""
-    found = {place: cells for place, cells in ragged.items() if re.match(r"#(?!\w)|```", cells[0])}
+    """Rows that start with # or draw a line, and lack the cells of a row of data."""
+    found = {
+        place: cells
+        for place, cells in ragged.items()
+        if re.match(r"#(?!\w)|```", cells[0]) or is_rule(cells)
+    }
     if is_text(columns[0]) and len(columns) > 1:
-        places = np.flatnonzero(np.asarray(pc.starts_with(columns[0], "# ")))
+        places = np.flatnonzero(np.asarray(pc.match_substring_regex(columns[0], "^(# |----|====)")))
         for column in columns[1:] if len(places) else ():
             places = places[~filled(column.take(places))]
         found |= {place: [columns[0][place].as_py()] for place in places.tolist()}

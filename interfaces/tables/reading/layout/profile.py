@@ -11,12 +11,18 @@ from ..dates import CLOCK, DATE
 Row = Sequence[str]
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|!|//|%")
 _AMOUNT = re.compile(rf"[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?|{DATE}|{CLOCK}", re.IGNORECASE)
+_RULE = re.compile(r"[-=_+:|* ]+")
 _MOST_COLUMNS = 200  # Half from each end.
 
 
 def is_amount(cell: str) -> bool:
     """A number, a date or a time."""
     return bool(_AMOUNT.fullmatch(cell))
+
+
+def is_rule(row: Row) -> bool:
+    """A line drawn in text, as under the names of a Markdown table or of a query's result."""
+    return bool(_RULE.fullmatch("".join(row))) and any(len(cell) > 2 for cell in row)
 
 
 def is_missing(cell: str) -> bool:

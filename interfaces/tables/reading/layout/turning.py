@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ....text import counted, listed, quoted
 from .. import limits
 from ..cells import MISSING
-from ..grid import Grid, dense, is_text
+from ..grid import Grid, dense, is_sparse, is_text
 from ..numbers import plain_number, plain_numbers
 from .profile import Row, is_amount, is_missing
 
@@ -31,11 +31,11 @@ _ENDS = 20  # The rows at each end among which a row of classes is looked for.
 
 def sign_of_turning(grid: Grid, target: str | None) -> str | None:
     """Why the features seem to be in rows, if they do. `target` is a name that no column has."""
-    if len(grid.columns) <= _FEWEST_SAMPLES or not is_text(grid.columns[0]):
+    if len(grid.columns) <= _FEWEST_SAMPLES or any(map(is_sparse, grid.columns)):
         return None
     labels = grid.columns[0]
     if target is not None:
-        named = pc.any(pc.equal(pc.utf8_lower(labels), target.lower())).as_py()
+        named = is_text(labels) and pc.any(pc.equal(pc.utf8_lower(labels), target.lower())).as_py()
         if named or any(row[0].lower() == target.lower() for row in (grid.header, *grid.above)):
             return f"{quoted(target)} names a row"
     count = len(grid.rows)
@@ -45,12 +45,14 @@ def sign_of_turning(grid: Grid, target: str | None) -> str | None:
     rows = [[cell.strip() for cell in row] for row in zip(*cells, strict=True)]
     numeric = [row for row in rows if _share_of_amounts(row[1:]) > 0.7]
     names = [row[0] for row in rows]
-    if 2 * len(numeric) <= len(rows) or 2 * len(set(names)) <= len(names) or all(map(is_amount, names)):
+    if 2 * len(numeric) <= len(rows) or 2 * len(set(names)) <= len(names):
         return None
     for row in (grid.header, *grid.above, *rows):
         classes = Counter(cell for cell in row[1:] if not is_missing(cell))
         few = len(classes) > 1 and 3 * len(classes) <= classes.total() > 0.8 * len(row)
-        worded = row[0] and not re.match(r"(?i)!|units?\b", row[0]) and not _share_of_amounts(row[1:])
+        # Over a column of times, a row of a few words holds units.
+        labelled = row[0] and not re.match(r"(?i)!|units?\b", row[0]) and not all(map(is_amount, names))
+        worded = labelled and not _share_of_amounts(row[1:])
         if few and (
             _TARGET.fullmatch(row[0]) or (worded and (row in rows or count > len(grid.columns) > 10))
         ):
@@ -110,8 +112,8 @@ def turned(grid: Grid, verbatim: bool) -> Grid:
 
 def _texts(column: Any) -> Any:
     column = dense(column)
-    if pa.types.is_nested(column.type):
-        column = pa.array(map(str, column.to_pylist()))
+    if not (is_text(column) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
     texts = column.cast(pa.string()).fill_null("")
     return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 

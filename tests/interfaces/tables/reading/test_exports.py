@@ -48,6 +48,7 @@ LAYOUTS = {
     "a source": [NAMES, *ROWS, [], ["Source: our own lab"]],
     "notes with no gap": [NAMES, *ROWS, ["* measured twice"], ["", "", "", "Note: see the codebook"]],
     "a legend": [NAMES, *ROWS, [], [], ["Legend"], ["1", "low"], ["2", "high"]],
+    "lines": [NAMES, ["---"] * 5, *ROWS, ["=========="], ["Footnotes"], ["1 - in euros"]],
     "a trailer": [NAMES, *ROWS, ["END"], ["Records", "40"]],
     "a count of rows": [NAMES, *ROWS, ["(40 rows)"]],
     "statistics": [NAMES, *ROWS, ["Mean", "3.5", "0.1"], ["SD", "1.5", "1.1"], [], ["1) at the first visit"]],
@@ -136,6 +137,14 @@ def test_questions_over_answers_that_are_all_words(tmp_path):
     assert X.to_numpy().tolist() == [row[:4] for row in answers]
 
 
+@pytest.mark.parametrize(
+    ("edge", "rule"), [("|", "|:---|---:|---|---|---|"), ("", "-----+-----+---+---+---")]
+)
+def test_a_table_pasted_from_markdown_or_a_query(tmp_path, edge, rule):
+    names, *rows = (f"{edge} {' | '.join(row)} {edge}" for row in [NAMES, *ROWS])
+    assert_same_table(loaded(saved(tmp_path, "\n".join([names, rule, *rows, "(40 rows)"]))).table, TRUTH)
+
+
 def test_google_forms_timestamps_and_long_names(tmp_path):
     names = ["Timestamp", "How old are you?", "Rate us [Speed]", "Again?"]
     rows = [[f"2024/01/{n + 1:02} 3:04:05 PM GMT+1", 20 + n, n % 5, "yn"[n % 2]] for n in range(20)]
@@ -157,6 +166,7 @@ def test_files_joined_end_to_end_bring_their_marks_and_line_ends(tmp_path):
         ([NAMES, *ROWS[:20], NAMES[::-1], *(row[::-1] for row in ROWS[20:])], "Row 22 .* in another order"),
         ([NAMES, *ROWS, ROWS[0][:2]], "Row 42.* 2 cells"),
         ([[*NAMES, "more"], *ROWS], "Row 2.* 5 cells and the table has 6"),
+        ([NAMES[:3], *ROWS], "Row 2.* 5 cells and the table has 3"),
     ],
 )
 def test_rows_that_do_not_fit_are_never_taken_for_notes(tmp_path, rows, cause):

@@ -64,6 +64,15 @@ def test_a_workbook_and_a_parquet_file_turn_too(tmp_path):
         np.testing.assert_array_equal(X, GENES)
 
 
+def test_numbered_probes_are_features_too(tmp_path):
+    path = written(
+        tmp_path, [["ID_REF", *SAMPLES], *([str(7000 + n), *row[1:]] for n, row in enumerate(ROWS))]
+    )
+    with pytest.raises(InputError, match='names such as "GSM100"'):
+        read_table(path)
+    assert read_table(path, "7003", transpose=True)[1].tolist() == GENES["g3"].tolist()
+
+
 def test_a_table_about_genes_is_read_once_the_user_says_so(tmp_path):
     path = written(tmp_path, [["gene", *(f"m{n}" for n in range(40))], *ROWS])
     assert read_table(path, "m3")[0].shape == read_table(path, transpose=False)[0].shape == (50, 40)
