@@ -100,13 +100,18 @@ def _is_plain(row: Row, body: Profile) -> bool:
 
 def _may_name(row: Row, body: Profile) -> bool:
     """Of a row of another width, right above the data. To take it for a title could hide that cells are missing."""
-    wide = len(row) > max(2, body.width / 2) and not COMMENT.match(row[0])
+    wide = _is_numpys(row, body) or (len(row) > max(2, body.width / 2) and not COMMENT.match(row[0]))
     return wide and all(row) and body.is_names(row)
+
+
+def _is_numpys(row: Row, body: Profile) -> bool:
+    """Between blanks, the # before the names is one cell more."""
+    return len(row) == body.width + 1 and row[0] == "#"
 
 
 def _aligned(header: list[str], below: Sequence[Row], body: Profile) -> list[str]:
     """NumPy writes its names as a comment, and R has none for its row labels."""
-    if header[0] == "#" and len(header) == body.width + 1:
+    if _is_numpys(header, body):
         return header[1:]
     if re.match(r"# (?!of )", header[0]) and not any(name.startswith("#") for name in header[1:]):
         header[0] = header[0][2:]

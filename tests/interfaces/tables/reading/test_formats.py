@@ -90,6 +90,13 @@ def test_a_fault_in_arff_is_named_with_its_line(tmp_path, text, cause):
         read_table(saved(tmp_path, text, "t.arff"))
 
 
+def test_arff_weights_weigh_the_rows(tmp_path):
+    rows = "".join(f"{n * 7 % 10},u,{'pq'[n % 2]},{{{n + 1}}}\n" for n in range(20))
+    table = loaded(saved(tmp_path, DECLARED + rows, "t.arff")).table
+    assert table.names == ("a",)
+    np.testing.assert_allclose(table.weights / table.weights[0], np.arange(20) + 1)
+
+
 def test_arff_weights_become_a_column(tmp_path):
     X, _ = read_table(saved(tmp_path, DECLARED + "1,u,p,{2.5}\n{0 2}, {3}\n3,u,q\n", "t.arff"))
     assert X["weight"].tolist() == [2.5, 3, 1]
