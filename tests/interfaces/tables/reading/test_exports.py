@@ -1,6 +1,7 @@
 """Tables as R, survey tools and instruments export them, and as people paste them together."""
 
 import csv
+import gzip
 import io
 import json
 
@@ -13,7 +14,9 @@ from hypothesis import strategies as st
 from files import assert_same_table, clinic, loaded, saved, told, workbook
 from skerry import InputError, read_table
 from skerry.interfaces.tables.dataframes import to_table
+from skerry.interfaces.tables.reading import limits, read_grid
 from skerry.interfaces.tables.reading.formats import delimited
+from skerry.interfaces.tables.reading.options import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FRAME = clinic()
@@ -230,9 +233,6 @@ def test_a_file_read_in_pieces_gives_the_table_that_it_gives_whole(tmp_path, mon
 
 
 def test_a_long_file_keeps_small_numbers_small_and_only_the_columns_wanted(tmp_path, monkeypatch):
-    from skerry.interfaces.tables.reading import read_grid
-    from skerry.interfaces.tables.reading.options import ReadOptions
-
     monkeypatch.setattr(delimited, "PIECE", 400)
     path = saved(tmp_path, text_of([NAMES, *ROWS]))
     assert read_table(path)[0]["age"].dtype == np.int8
@@ -244,3 +244,16 @@ def test_a_long_file_keeps_small_numbers_small_and_only_the_columns_wanted(tmp_p
 def test_an_encoding_that_shows_only_late_in_a_file(tmp_path):
     text = "x,y\n" + f"0.5,{'a' * 60}\n" * 20_000 + "1.5,é\n"
     assert read_table(saved(tmp_path, text.encode("cp1252")))[1].iloc[-1] == "é"
+
+
+def test_a_file_far_past_a_limit_is_refused_by_its_first_piece(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "PIECE", 400)
+    monkeypatch.setattr(limits, "ROWS", 100)
+    with pytest.raises(InputError, match="rows, which is the limit"):
+        read_table(saved(tmp_path, text_of([NAMES, *ROWS, ["1", "cut short"], *ROWS * 20])))
+
+
+def test_a_line_without_end_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 2**20)
+    with pytest.raises(InputError, match="One line holds over 1 MiB"):
+        read_table(saved(tmp_path, gzip.compress(b"0" * 2**22, 1), "t.csv.gz"))
