@@ -36,8 +36,8 @@ from skerry.selection.run.ledger import Ledger
 
 RUNS = {
     "defaults": Settings(),
-    "rings": Settings(learner="nb", evaluations=8_000),
-    "one-ring": Settings(learner="nb", evaluations=60_000, outer=0),
+    "rings": Settings(learner="nb", evaluations=24_000),
+    "one-ring": Settings(learner="nb", evaluations=300_000, outer=0),
 }
 STRETCHES = {"quick-1": 4, "quick-2": 4, "quick-3": 4, "slow": 16}
 

@@ -153,7 +153,7 @@ class Dealer:
     def _spread(self, now: float) -> None:
         """Deal a span again if an idle agent would gain more time than is lost of it."""
         for deal, task in self._deals.needed():
-            if isinstance(task, Evolve) and (idle := set(self._idle())):
+            if isinstance(task, Evolve) and self._epoch_time(deal.hosts) > 1 and (idle := set(self._idle())):
                 hosts = self._choose_hosts(task, now)
                 gain = 1 - self._epoch_time(hosts) / self._epoch_time(deal.hosts)
                 planned = self._planned(deal, task) or math.inf

@@ -7,7 +7,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, median_low
 
 from ...selection.records import Conclude, Evolve, Task
 
@@ -74,9 +74,13 @@ class Speeds:
         self.timed.pop(address, None)
 
     def slowness(self, addresses: Iterable[str]) -> dict[str, float]:
-        """How many times as long as the quickest of these each takes. One that is not known yet counts as quick."""
+        """How many times as long as the quickest of these each takes. One not yet known counts as quick."""
         factors = {address: self._factors.get(address, 0.0) for address in addresses}
-        quickest = min(filter(None, factors.values()), default=1.0)
+        known = [factor for factor in factors.values() if factor] or [1.0]
+        # The very quickest of many was also lucky. So move to the middle of those that are like it.
+        quickest = min(known)
+        for _ in range(3):
+            quickest = median_low(factor for factor in known if factor <= _ALIKE * quickest)
         return {a: factor / quickest if factor > _ALIKE * quickest else 1.0 for a, factor in factors.items()}
 
     def expected(self, address: str, kind: str) -> float | None:

@@ -126,6 +126,13 @@ def test_speeds_are_found_from_timings_in_any_order_though_first_times_are_long(
     )
 
 
+def test_one_lucky_timing_does_not_make_all_the_others_slow():
+    speeds, timings = Speeds(), {"lucky": 0.7, "a": 0.9, "b": 0.95, "c": 1.0, "d": 1.1, "e": 1.2, "slow": 4}
+    for agent, took in timings.items():
+        speeds.measure(agent, "rank", took, now=0)
+    assert [agent for agent, slowness in speeds.slowness(timings).items() if slowness > 1] == ["slow"]
+
+
 class Small(StepRunner):
     """Out of memory in the first so many steps of a kind."""
 
