@@ -78,9 +78,10 @@ def read_contents(path: Path, target: str | None, options: ReadOptions) -> Conte
     with about(path):
         if options.transpose is None:
             _doubt_the_direction(grid, names, target)
-        target = (
-            names[-1] if target is None else find_name(target, names, hint=" Name the target with --target.")
-        )
+        hint = " Name the target with --target."
+        if any(target in row for row in grid.above):
+            hint = " If the names are in the row that has it, give that row as --header."
+        target = names[-1] if target is None else find_name(target, names, hint=hint)
         place = names.index(target)
         repeated = [name for name, count in Counter(map(tidy, grid.header)).items() if name and count > 1]
         if (name := tidy(grid.header[place])) in repeated:

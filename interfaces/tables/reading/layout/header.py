@@ -38,7 +38,7 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
     place = given - 1 if given else _first_of_table(rows, body)
     if given is None and place and _may_name(rows[place - 1], body) and body.is_data(rows[place]):
         place -= 1
-    elif given == 0 or (given is None and _is_data(rows[place], rows[place + 1 :])):
+    elif given == 0 or (given is None and _is_data(rows[place], rows[place + 1 :], body)):
         return Top([""] * len(rows[place]), place, (), (), [_NO_NAMES] if given is None else [])
     header = _aligned(list(head[place]), rows[place + 1 :], body)
     lower = [] if options.transpose else _subheads(header, rows, place, body)
@@ -128,24 +128,33 @@ def _aligned(header: list[str], below: Sequence[Row], body: Profile) -> list[str
 def _subheads(header: Row, rows: Sequence[Row], place: int, body: Profile) -> list[int]:
     """The places of the rows of units, questions and the like that follow the names."""
     following = [p for p in range(place + 1, len(rows)) if any(rows[p])][:-2]
-    found = []
+    found: list[int] = []
     for lower in following[:_MOST_SUBHEADS]:
-        if not body.fits(rows[lower]) or not _is_subhead(header, rows[lower], body):
+        if not body.fits(rows[lower]) or not _is_subhead(header, rows[lower], body, 1 if found else 3):
             break
         found.append(lower)
     return found
 
 
-def _is_subhead(header: Row, row: Row, body: Profile) -> bool:
+def _is_subhead(header: Row, row: Row, body: Profile, signs: int = 3) -> bool:
+    """A word among numbers is three signs of it, and a new word among a few that recur is one."""
     # Under a question that spans columns, an option's name is also the value of those who chose it.
     blank = {p for p in body.used if 0 < p < len(header) and not header[p].strip()}
     spanned = blank | {place - 1 for place in blank}
-    verdicts = body.verdicts(row)
+    # A column that has no question may have its name again.
+    again = {
+        p
+        for p, (name, cell) in enumerate(zip(header, row, strict=False))
+        if name.strip() == cell and p not in body.numeric
+    }
+    verdicts = {p: like for p, like in body.verdicts(row).items() if p not in again}
+    if sum(not like for place, like in verdicts.items() if place in body.numeric) > 1:
+        verdicts = {p: like for p, like in verdicts.items() if row[p] != "1"}  # The unit of a pure number.
     alike = sum(like for p, like in verdicts.items() if p not in spanned or p in body.numeric)
     unlike = sum(3 if p in body.numeric else 1 for p, like in verdicts.items() if not like)
     if blank:
         unlike += 3 * sum(not cell for p, cell in enumerate(row) if p in body.full)
-    return unlike >= 3 and unlike >= 15 * alike
+    return unlike >= signs and unlike >= 15 * alike
 
 
 def _completes(upper: Row, lower: Row, body: Profile) -> bool:
@@ -165,7 +174,10 @@ def _joined(upper: Row, lower: Row) -> list[str]:
     return names
 
 
-def _is_data(row: Row, below: Sequence[Row]) -> bool:
+def _is_data(row: Row, below: Sequence[Row], body: Profile) -> bool:
+    numeric = [like for place, like in body.verdicts(row).items() if place in body.numeric]
+    if len(numeric) > 1 and not any(numeric):
+        return False
     below = [other for other in below if other != row]
     counter = [str(number) for number in range(len(row) + 1)]
     named = [cell for cell in row if cell]

@@ -171,33 +171,39 @@ def _notes_under(tail: Sequence[Row], ragged: set[int], titles: Collection[str])
     def thin(place: int) -> bool:
         return place in ragged or 2 * body.count(tail[place]) <= max(2, body.usual_count)
 
-    def is_note(place: int, parted: bool) -> bool:
-        column, cell = firsts[place]
+    def is_note(place: int) -> bool:
+        (column, cell), verdicts = firsts[place], body.verdicts(tail[place])
         others = [tail[p][column] for p in places if p != place and tail[p][column]]
+        worded = sum(bool(_NOTE.match(other)) and not is_amount(other) for other in others)
         if is_amount(cell) or (is_missing(cell) and cell.strip("-=")) or cell in others:
             return False
-        alien = column in body.numeric or column not in body.used
-        if (
-            cell in titles
-            or _TOTAL.fullmatch(cell)
-            or (_STATISTIC.fullmatch(cell) and (alien or statistics > 1))
-        ):
+        alien = column in body.numeric or column not in body.used or set(verdicts.values()) == {False}
+        if cell in titles or _TOTAL.fullmatch(cell):
             return True
-        worded = _NOTE.match(cell) and 2 * sum(bool(_NOTE.match(other)) for other in others) < len(others)
-        return thin(place) and bool(
-            parted or worded or (alien and not re.match(r"\W*\d", cell)) or (alien and " " in cell)
-        )
+        if _STATISTIC.fullmatch(cell) and (column in body.numeric or statistics > 1):
+            return True
+        if _NOTE.match(cell) and 2 * worded < len(others):
+            return thin(place) or (len(verdicts) > 1 and not any(verdicts.values()))
+        if not thin(place):
+            return False
+        # A cell such as <5 or $12 may be all that is left of a row of data.
+        return parted(place) or (alien and not re.fullmatch(r"\W*\d\S*", cell))
+
+    def parted(place: int) -> bool:
+        return not any(tail[place - 1])
+
+    def are_notes(block: Sequence[int]) -> bool:
+        """Of rows under an empty one, which may be a legend or a second, smaller table."""
+        odd = [not all(body.verdicts(tail[place]).values()) for place in block]
+        opens = is_note(block[0]) or (odd[0] and not body.is_data(tail[block[0]]))
+        return opens and all(is_odd or thin(place) for place, is_odd in zip(block, odd, strict=True))
 
     start = len(places)
     while start > 1:
-        # Under an empty row, a few thin rows are notes if the first of them is one.
-        block = start - 1
-        while block > 1 and places[block - 1] == places[block] - 1 and thin(places[block]):
-            block -= 1
-        parted = places[block - 1] < places[block] - 1 and start - block < block
-        if parted and is_note(places[block], True):
+        block = next((first for first in range(start - 1, start // 2, -1) if parted(places[first])), None)
+        if block and are_notes(places[block:start]):
             start = block
-        elif is_note(places[start - 1], False):
+        elif is_note(places[start - 1]):
             start -= 1
         else:
             break

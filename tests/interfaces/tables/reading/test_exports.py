@@ -41,6 +41,7 @@ LAYOUTS = {
     "units and a gap": [NAMES, UNITS, [], *ROWS],
     "questions": [NAMES, QUESTIONS, *ROWS],
     "qualtrics": [NAMES, QUESTIONS, IMPORT_IDS, *ROWS],
+    "qualtrics with embedded data": [NAMES, [*QUESTIONS[:2], *NAMES[2:]], IMPORT_IDS, *ROWS],
     "settings": [*SETTINGS, NAMES, *ROWS],
     "settings and a gap": [*SETTINGS, [], ["[Data]"], NAMES, UNITS, *ROWS],
     "more settings than rows": [*([f"Setting {n}", str(n)] for n in range(120)), NAMES, *ROWS],
@@ -52,6 +53,12 @@ LAYOUTS = {
     "notes with no gap": [NAMES, *ROWS, ["* measured twice"], ["", "", "", "Note: see the codebook"]],
     "a legend": [NAMES, *ROWS, [], [], ["Legend"], ["1", "low"], ["2", "high"]],
     "lines": [NAMES, ["---"] * 5, *ROWS, ["=========="], ["Footnotes"], ["1 - in euros"]],
+    "a note among the classes": [NAMES, *ROWS, ["", "", "", "", "checked by Ann"]],
+    "a note as wide as the table": [NAMES, *ROWS, ["Source: the clinic", "Bern", "spring", "last", "year"]],
+    "numbered footnotes": [NAMES, *ROWS, [], ["1", "measured twice"], ["2", "see the text"]],
+    "a second table": [NAMES, *ROWS, [], ["class", "n", "mean", "sd"], ["sick", "3", "1.2", "2"]],
+    "a unit of 1": [NAMES, ["a", "EUR", "1", "", ""], *ROWS],
+    "types and roles": [NAMES, list("cccdd"), ["", "", "", "", "class"], *ROWS],
     "a trailer": [NAMES, *ROWS, ["END"], ["Records", "40"]],
     "a count of rows": [NAMES, *ROWS, ["(40 rows)"]],
     "statistics": [NAMES, *ROWS, ["Mean", "3.5", "0.1"], ["SD", "1.5", "1.1"], [], ["1) at the first visit"]],
@@ -175,6 +182,11 @@ def test_files_joined_end_to_end_bring_their_marks_and_line_ends(tmp_path):
 def test_rows_that_do_not_fit_are_never_taken_for_notes(tmp_path, rows, cause):
     with pytest.raises(InputError, match=cause):
         read_table(saved(tmp_path, text_of(rows)))
+
+
+def test_rows_of_data_under_an_empty_one_stay_however_many_cells_they_lack(tmp_path):
+    rows = [NAMES, *ROWS, [], ["31", "", "", "", "sick"], ["32", "5", "", "Bern", "well"]]
+    assert read_table(saved(tmp_path, text_of(rows)))[0]["age"].tolist()[-3:] == [int(ROWS[-1][0]), 31, 32]
 
 
 def test_notes_beside_a_table_do_not_become_its_target(tmp_path):
