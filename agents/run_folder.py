@@ -19,9 +19,7 @@ import msgspec
 from ..prosody.tether import remove
 from ..protocols import journal
 from ..protocols.journal import Ended, Event, Found, Noted, Origin, Started
-from ..selection.analysis.base import finished
 from ..selection.analysis.result import FORMAT, Result, result_of
-from ..selection.analysis.substitutes import substitutes
 from ..selection.errors import InputError
 from ..selection.problem import Problem
 from ..selection.records import Checkpoint, Finding
@@ -187,8 +185,7 @@ def opening(problem: Problem, origin: Origin, packed: bytes = b"") -> Started:
 
 
 def ending(ledger: Ledger, age: float) -> Ended:
-    run = finished(ledger)
-    return Ended(at=age, result=result_of(ledger), stand_ins=substitutes(run) if run else ())
+    return Ended(at=age, result=result_of(ledger))
 
 
 def result_json(result: Result) -> bytes:

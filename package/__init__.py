@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skerry.interfaces.api.bayes import NaiveBayesClassifier
+    from skerry.interfaces.api.related import RelatedSelector
     from skerry.interfaces.api.scoring import score_subsets
     from skerry.interfaces.api.selector import IslandSelector
     from skerry.interfaces.api.trees import C45Classifier
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "IslandSelector",
     "NaiveBayesClassifier",
+    "RelatedSelector",
     "read_table",
     "score_subsets",
 ]
@@ -28,6 +30,7 @@ _HOMES = {
     "InputError": "selection.errors",
     "IslandSelector": "interfaces.api.selector",
     "NaiveBayesClassifier": "interfaces.api.bayes",
+    "RelatedSelector": "interfaces.api.related",
     "read_table": "interfaces.tables.reading",
     "score_subsets": "interfaces.api.scoring",
 }

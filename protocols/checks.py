@@ -19,6 +19,7 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
     match finding:
         case Ranking():
             fits = are_features(finding.features) and len(finding.scores) == len(finding.features)
+            fits = fits and len(finding.q_values) in (0, len(finding.features))
             return (
                 None if fits else "its ranking must have distinct features of the table, and a score for each"
             )
@@ -37,6 +38,7 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
             if finding.learner != brief.learner or (finding.search and not all(assessed)):
                 return "its outcome is of another learner, or was not tested on the outer fold"
             fits = all(are_features(member.features) for member in finding.front)
+            fits = fits and are_features(finding.failing)
             return (
                 None if fits and _within([finding.choice], len(finding.front)) else "its front is not valid"
             )

@@ -148,7 +148,7 @@ def _implied_brief(problem: Problem, whole: Account, checkpoint: Checkpoint) -> 
     the first 300 that the filters name in turn.
     """
     genes, gene_of = problem.genes, {feature: gene for gene in problem.genes for feature in gene}
-    rankings = (whole.rankings[name].features for name in problem.filters)
+    rankings = (whole.rankings[name].features for name in problem.settings.filters or ())
     orders = [order for r in rankings if (order := dict.fromkeys(gene_of[f] for f in r if f in gene_of))]
     if problem.settings.search == "islands" and orders and len(genes) > 300:
         genes = tuple(sorted([g for g in dict.fromkeys(chain(*zip_longest(*orders))) if g][:300]))

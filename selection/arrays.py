@@ -17,9 +17,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def kernel(function: _Function) -> _Function:
     """Compile on first use, keep the code on disk, and release the GIL while it runs.
 
-    There is no fast-math: reordered sums would make a score depend on the processor. Numba checks only a
-    kernel's own file for changes, so a kernel calls no kernel from another file.
+    There is no fast-math: reordered sums would make a score depend on the processor.
     """
     import numba
 
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    from ..kernel_cache import kept
+
+    return cast(_Function, kept(numba.njit(nogil=True, error_model="numpy")(function)))

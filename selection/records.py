@@ -25,6 +25,7 @@ class Ranking(Record, frozen=True, kw_only=True, tag="ranking"):
     filter: str
     features: tuple[int, ...]
     scores: tuple[float, ...]
+    q_values: tuple[float, ...] = ()  # Of those features, from the filter that tests.
 
 
 class Step(Record, frozen=True, kw_only=True, array_like=True):
@@ -34,7 +35,9 @@ class Step(Record, frozen=True, kw_only=True, array_like=True):
     score: float  # On the search's inner folds, which had a part in choosing it.
     loss: float
     optimism: float  # How much worse it can be expected to score on other rows.
-    margin: float  # By how much more than all features it would have to score to be clearly worse.
+    margin: (
+        float  # How far it may trail all features or, with costs, the best step, and not be clearly worse.
+    )
 
 
 class Path(Record, frozen=True, kw_only=True):
@@ -57,6 +60,7 @@ class Trial(Record, frozen=True, kw_only=True, tag="trial"):
     everything: float = FAILED  # Its score on all features.
     path: Path | None = None
     failures: int = 0
+    reach: float = FAILED  # Where features have costs: the least that its choice might score, within noise.
 
 
 class Brief(Record, frozen=True, kw_only=True):
@@ -74,6 +78,9 @@ class Brief(Record, frozen=True, kw_only=True):
     rows: int = 0  # The most that it may use, if that is not for the learner to say.
     path: Path | None = None
     baseline: str = ""  # The learner that did best on all features, if there was a race.
+    # The features that a test found related to the target, surest first, and how many of them are beyond doubt.
+    supported: tuple[int, ...] = ()
+    certain: int = 0
 
 
 class Point(Record, frozen=True, kw_only=True, array_like=True):
@@ -82,7 +89,7 @@ class Point(Record, frozen=True, kw_only=True, array_like=True):
     subset: bytes
     score: float  # The search score, which the search minimises.
     loss: float  # The run's metric on the same inner folds.
-    size: float  # The second objective: features, or a tree's nodes.
+    size: float  # The second objective: features, a tree's nodes, or cost.
 
 
 class Island(Record, frozen=True, kw_only=True):
@@ -142,6 +149,14 @@ class Assessment(Record, frozen=True, kw_only=True):
     predictions: bytes
 
 
+class Change(Record, frozen=True, kw_only=True, array_like=True):
+    """By how much an outer fold's loss rises without one of its chosen features, or with another in its place."""
+
+    feature: int
+    rise: float
+    substitute: int | None = None
+
+
 class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     """The end of one search."""
 
@@ -155,6 +170,8 @@ class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     all_features: Assessment | None = None
     no_features: Assessment | None = None
     evidence: bytes = b""  # zlib of little-endian float32, test rows x outputs, for the test of signal.
+    changes: tuple[Change, ...] = ()
+    failing: tuple[int, ...] = ()  # For search 0: features with which the learner always failed.
 
     @property
     def chosen(self) -> tuple[int, ...]:

@@ -19,8 +19,8 @@ from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
+from skerry.selection.searches.papers.steady_state import POOL, POPULATION
 from skerry.selection.searches.scored import LOSS
-from skerry.selection.searches.steady_state import POOL, POPULATION
 
 SETS = ["audiology", "arrhythmia", "sonar"]
 ISLANDS = [1, 4, 8, 16]

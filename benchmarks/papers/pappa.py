@@ -15,7 +15,7 @@ from benchmarks.papers.figures import panels
 from skerry.selection.data.settings import Settings
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
-from skerry.selection.searches.published import dominance
+from skerry.selection.searches.papers.published import dominance
 from skerry.selection.searches.scored import LOSS, SIZE
 
 # C4.5 and FSS: size, error. The GA and MOFSS: total, dominate, dominated.

@@ -20,8 +20,8 @@ from skerry.selection.learners import LEARNERS
 from skerry.selection.records import Island
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.ledger import Ledger
-from skerry.selection.searches.moga import Moga
-from skerry.selection.searches.published import validation_splits
+from skerry.selection.searches.papers.moga import Moga
+from skerry.selection.searches.papers.published import validation_splits
 from skerry.selection.searches.scored import LOSS, SIZE
 from skerry.selection.searches.space import SearchSpace, Tally
 

@@ -13,19 +13,21 @@ from ...selection.metrics import metric_named
 from ...selection.metrics.base import ONE_SIDED, Metric
 from ...selection.searches import learner_for
 from ..estimators.fitting import Material, columns_of, fitted
-from ..tables.dataframes import take, without_infinity
+from ..tables.dataframes import without_infinity
 from ..tables.new_rows import coded
 from .parameters import Request
 
 
 class Models:
-    """The learner on any subset of the front. Each is fitted when it is first asked for, from a copy of its columns."""
+    """The learner on any subset of the front. Each is fitted when it is first asked for, from a copy of its columns.
+
+    The tables to predict have that subset's columns alone.
+    """
 
     def __init__(self, request: Request, result: Result):
         table, place = request.problem.table, {name: f for f, name in enumerate(request.problem.table.names)}
         self._points = [np.array([place[name] for name in point.features]) for point in result.front]
         self._features = np.unique(np.concatenate(self._points))
-        self._columns = request.prepared.columns
         self._result, self.labels = result, request.labels
         self._fitted: tuple[int, Any] | None = None
         self._material: Material | None = None
@@ -38,7 +40,7 @@ class Models:
 
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:
-            return self._model(point).predict(self._own_columns(point, X))
+            return self._model(point).predict(self._own(X))
         outputs = self._outputs(point, X)
         return outputs[:, 0] if self.labels is None else self.labels[outputs.argmax(axis=1)]
 
@@ -46,7 +48,7 @@ class Models:
         """Rows x `classes`."""
         if self._material:
             model = self._model(point)
-            known, outputs = model.classes_, model.predict_proba(self._own_columns(point, X))
+            known, outputs = model.classes_, model.predict_proba(self._own(X))
         else:
             known, outputs = self.labels, self._outputs(point, X)
         shares = outputs[:, list(map(list(known).index, classes))]
@@ -56,10 +58,10 @@ class Models:
 
     def _outputs(self, point: int, X: Any) -> Floats:
         model = self._model(point)
-        return model.outputs(coded(take(X, columns=self._columns[self._points[point]]), model.schema))
+        return model.outputs(coded(X, model.schema))
 
-    def _own_columns(self, point: int, X: Any) -> Any:
-        return without_infinity(columns_of(X, self._columns[self._points[point]]))
+    def _own(self, X: Any) -> Any:
+        return without_infinity(columns_of(X, np.arange(X.shape[1])))
 
     def _model(self, point: int) -> Any:
         if self._fitted is None or self._fitted[0] != point:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 from sklearn.utils import Bunch, check_consistent_length, check_random_state
 
 from ...selection.data.settings import Settings
@@ -17,8 +18,10 @@ from ...selection.problem import Problem
 from ..estimators import UserEstimator, check_task
 from ..estimators.fitting import Material
 from ..importing import imported
+from ..tables.costs import costs_of
 from ..tables.dataframes import as_column, class_labels, feature_names, take, without_infinity
 from ..tables.preparation import Prepared, Roles, prepare
+from ..tables.reading.targets import check_target
 from ..tables.splitting import problem_with_splits
 from ..tables.task import asked_regression
 from ..text import counted
@@ -35,9 +38,7 @@ class Request:
 
 def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None) -> Request:
     """`selector` holds the parameters."""
-    check_consistent_length(X, np.empty(len(y := as_column(y, "target"))), groups)
-    if weights is not None and len(weights := as_column(weights, "sample_weight")) != len(y):
-        raise InputError(f"There are {len(y):,} rows and {len(weights):,} weights. Give one for each row.")
+    y, weights = columns_beside(X, y, groups, weights)
     names, (learner, own) = feature_names(X), _learner(selector)
     roles = Roles(
         target=str(y.name),
@@ -47,18 +48,24 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
             folds is not None and not isinstance(folds, Integral) for folds in (selector.cv, selector.outer)
         ),
         trust_extremes=bool(selector.trust_extremes),
-        ignore=_named(selector.ignore, X),
-        restore=_named(selector.restore, X),
-        keep=_named(selector.keep, X),
-        together=[_named(bundle, X) for bundle in selector.together or ()],
+        ignore=named(selector.ignore, X),
+        restore=named(selector.restore, X),
+        keep=named(selector.keep, X),
+        together=[named(bundle, X) for bundle in selector.together or ()],
     )
     prepared = prepare(
-        X, y, roles, learner, _as_parameter, groups=groups, weights=weights, raw=own is not None
+        X, y, roles, learner, as_parameter, groups=groups, weights=weights, raw=own is not None
     )
     table, scoring, X = prepared.table, selector.scoring, take(X, prepared.rows)
     labels = None if table.regression else class_labels(y.iloc[prepared.rows])
     asked = None if learner.name == AUTO else learner.name
-    settings = _settings(selector, learner=asked, keep=prepared.keep, together=prepared.together)
+    settings = _settings(
+        selector,
+        learner=asked,
+        keep=prepared.keep,
+        together=prepared.together,
+        costs=_costs(selector.costs, X, prepared),
+    )
     metric = None if scoring is None or isinstance(scoring, str) else _metric_of(scoring, labels)
     problem = problem_with_splits(prepared, settings, selector.cv, selector.outer, metric=metric, X=X)
     if own is None:
@@ -70,7 +77,24 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
     )
 
 
-def _as_parameter(name: str, value: str) -> str:
+def columns_beside(X: Any, y: Any, groups: Any, weights: Any) -> tuple[pd.Series, pd.Series | None]:
+    """The target and any weights, once they and the groups are known to fit X."""
+    check_target(y)
+    check_consistent_length(X, np.empty(len(y := as_column(y, "target"))), groups)
+    if weights is not None and len(weights := as_column(weights, "sample_weight")) != len(y):
+        raise InputError(f"There are {len(y):,} rows and {len(weights):,} weights. Give one for each row.")
+    return y, weights
+
+
+def _costs(given: Any, X: Any, prepared: Prepared) -> dict[str, float] | None:
+    if given is None:
+        return None
+    if not hasattr(given, "items"):
+        raise InputError(f'costs must map columns to numbers, as {{"mri": 400}} does, and not be {given!r}.')
+    return costs_of(zip(named(list(given.keys()), X), dict(given.items()).values(), strict=True), prepared)
+
+
+def as_parameter(name: str, value: str) -> str:
     return f"{name}={value}" if value == "True" else f'{name}="{value}"' if value else f"The parameter {name}"
 
 
@@ -92,7 +116,7 @@ def _learner(selector: Bunch) -> tuple[Learner, Any]:
     return learner_named(f"estimator:{type(estimator).__name__}"), estimator
 
 
-def _named(columns: Any, X: Any) -> tuple[str, ...]:
+def named(columns: Any, X: Any) -> tuple[str, ...]:
     """Columns given by name or by position."""
     names, labels = feature_names(X), list(getattr(X, "columns", ()))
 
@@ -118,7 +142,16 @@ def _settings(selector: Bunch, **known: Any) -> Settings:
     seed = selector.random_state
     if not isinstance(seed, Integral):
         seed = 0 if seed is None else check_random_state(seed).randint(2**31)
-    plain = ("search", "evaluations", "islands", "max_features", "time_limit", "filters", "trust_extremes")
+    plain = (
+        "search",
+        "evaluations",
+        "islands",
+        "max_features",
+        "max_cost",
+        "time_limit",
+        "filters",
+        "trust_extremes",
+    )
     given = {name: getattr(selector, name) for name in plain} | {"seed": seed}
     given["metric"] = selector.scoring if isinstance(selector.scoring, str) else None
     try:

@@ -13,15 +13,16 @@ _STRONG, _FAINT = "tab:blue", "0.6"
 
 
 def front(points: pd.DataFrame, result: Result, ax: Any) -> Any:
-    ax, sizes = _axes(ax), points["n_features"]
+    ax, priced = _axes(ax), result.settings.priced
+    sizes = points["cost" if priced else "n_features"]
     ax.plot(sizes, points["search_loss"], "o--", color=_FAINT, label="seen by the search (optimistic)")
     if result.estimate:
         ax.plot(sizes, points["outer_loss"], "o-", color=_STRONG, label="on unseen rows")
         if result.estimate.all_features is not None:
             ax.axhline(result.estimate.all_features, color="tab:orange", linestyle=":", label="all features")
     ax.axvline(sizes[points["chosen"]].item(), color="tab:green", alpha=0.25, linewidth=8, label="chosen")
-    ax.set(xlabel="features", ylabel=metric_named(result.metric).loss_name)
-    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.set(xlabel="cost" if priced else "features", ylabel=metric_named(result.metric).loss_name)
+    ax.xaxis.get_major_locator().set_params(integer=not priced)
     ax.legend(frameon=False)
     return ax
 

@@ -12,15 +12,12 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Bunch, ClassifierTags, RegressorTags, Tags, check_array
+from sklearn.utils import Bunch, ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from ...protocols.journal import Origin
 from ...selection.analysis.result import Result, result_of
-from ...selection.arrays import Masks
 from ...selection.errors import InputError
 from ...selection.metrics import metric_named
 from ...selection.metrics.sklearn_judge import scored
@@ -28,15 +25,15 @@ from ...selection.run.ledger import Ledger
 from ..estimators import UserEstimator
 from ..local.threads import cores, run_locally
 from ..progress import Progress
-from ..reports import report
-from ..tables.preparation import Level
+from ..reports import evidence, report
 from ..text import printable
-from . import plots
+from . import frames, plots
+from .columns import ColumnSelector, as_pandas
 from .models import Models, scorer_for
 from .parameters import Request, request_of
 
 
-class IslandSelector(SelectorMixin, BaseEstimator):
+class IslandSelector(ColumnSelector):
     """Chooses features by genetic search, and estimates how well that choice does on unseen rows.
 
     The defaults are those of `skerry run`, and so is the answer.
@@ -53,6 +50,10 @@ class IslandSelector(SelectorMixin, BaseEstimator):
     scoring : str or scorer, optional
         By default accuracy; balanced accuracy if one class has over 80% of the rows; RMSE for regression.
     max_features : int, optional
+    costs : dict, optional
+        What each column costs, by name or position. One that is left out costs 1. The front is then of loss against
+        cost, and the choice is the cheapest that is not clearly worse than the best.
+    max_cost : float, optional
     keep, ignore, restore : list of names or positions
         Columns that are forced in, left out, or spared from being set aside as identifiers or constants.
     together : list of lists of names or positions
@@ -90,6 +91,10 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         Losses on the outer folds: selected, interval, all_features, no_features; and signal and p_value.
     frequency_ : Series or None
         The share of outer folds that chose each column.
+    worth_ : DataFrame or None
+        For each recommended feature: how much the loss on unseen rows rises without it, and its tested substitutes.
+    related_ : Series
+        The q-value of every feature that is related to the target, chosen or not.
     signal_ : bool or None
         Whether the choice beats guessing. If not, `fit` warns and keeps the best subset that it found.
     notes_ : list of str
@@ -114,6 +119,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         outer: Any = 10,
         scoring: Any = None,
         max_features: int | None = None,
+        costs: Any = None,
+        max_cost: float | None = None,
         keep: Any = (),
         ignore: Any = (),
         restore: Any = (),
@@ -136,6 +143,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         self.outer = outer
         self.scoring = scoring
         self.max_features = max_features
+        self.costs = costs
+        self.max_cost = max_cost
         self.keep = keep
         self.ignore = ignore
         self.restore = restore
@@ -162,15 +171,9 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         """
         for name in (name for name, value in fit_params.items() if value is not None):
             raise InputError(f"IslandSelector does not support {name}, and will not ignore it. Leave it out.")
-        for name in ("support_", "classes_"):  # A fit that fails must not leave the last one's answer.
-            self.__dict__.pop(name, None)
-        X = self._checked(X)
-        validate_data(self, X, y, skip_check_array=True)
-        self._labels = X.columns if isinstance(X, pd.DataFrame) else None
+        X = self._to_fit(X, y)
         request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups, sample_weight)
-        for note in request.prepared.notes:
-            if note.level >= Level.WARNING:
-                warnings.warn(note.text, stacklevel=2)
+        self._tell(request.prepared)
         ledger, self._interrupted = Ledger(request.problem), False
         try:
             self._search(ledger, request.estimator)
@@ -193,25 +196,15 @@ class IslandSelector(SelectorMixin, BaseEstimator):
             raise KeyboardInterrupt
         return self.transform(X)
 
-    def transform(self, X: Any) -> Any:
-        """The chosen columns. A DataFrame must have the columns that `fit` saw, in the same order."""
-        X = self._as_fitted(X)
-        if not isinstance(X, pd.DataFrame):
-            return X[:, self.support_]
-        from sklearn.utils._set_output import _get_output_config
-
-        chosen = X.loc[:, self.support_]
-        return chosen.to_numpy() if _get_output_config("transform", self)["dense"] == "default" else chosen
-
     def predict(self, X: Any) -> np.ndarray:
         """By the winning learner, fitted on the chosen columns of the rows that `fit` saw."""
-        X = self._as_fitted(X)
+        X = as_pandas(self._chosen(X))
         return self._models.predict(self._point, X)
 
     @available_if(lambda self: self._gives_probabilities())
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x `classes_`."""
-        X = self._as_fitted(X)
+        X = as_pandas(self._chosen(X))
         return self._models.probabilities(self._point, X, self.classes_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -231,7 +224,7 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         return self
 
     def plot_front(self, ax: Any = None) -> Any:
-        """Loss against the number of features, on Matplotlib axes, which are returned."""
+        """Loss against the number of features, or their cost, on Matplotlib axes, which are returned."""
         check_is_fitted(self)
         return plots.front(self.front_, self.result_, ax)
 
@@ -250,44 +243,17 @@ class IslandSelector(SelectorMixin, BaseEstimator):
             Path(path).write_text(page, encoding="utf-8")
         return page
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags, tags.regressor_tags = ClassifierTags(), RegressorTags()
         if self.__sklearn_is_fitted__():  # Scorers ask, and only the target can tell.
             tags.estimator_type = "classifier" if hasattr(self, "classes_") else "regressor"
-        tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-    def _get_support_mask(self) -> Masks:
-        check_is_fitted(self)
-        return self.support_
 
     def _gives_probabilities(self) -> bool:
         own = not isinstance(self.estimator, str)
         classes = hasattr(self, "classes_") if self.__sklearn_is_fitted__() else self.task != "regression"
         return classes and (not own or hasattr(self.estimator, "predict_proba"))
-
-    def _as_fitted(self, X: Any) -> Any:
-        check_is_fitted(self)
-        X = self._checked(X, fewest_rows=1)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        # scikit-learn compares names only if they are strings.
-        if isinstance(X, pd.DataFrame) and self._labels is not None and not X.columns.equals(self._labels):
-            raise ValueError("The columns must be those that were passed to fit, in the same order.")
-        return X
-
-    def _checked(self, X: Any, fewest_rows: int = 2) -> Any:
-        if isinstance(X, pd.DataFrame):
-            return X
-        if hasattr(X, "to_pandas"):
-            return X.to_pandas()
-        options = {"dtype": None, "ensure_all_finite": False, "ensure_min_samples": fewest_rows}
-        return check_array(X, accept_sparse=["csr", "csc"], estimator=self, **options)
 
     def _search(self, ledger: Ledger, estimator: UserEstimator | None) -> None:
         jobs = 1 if self.n_jobs is None else self.n_jobs
@@ -316,7 +282,6 @@ class IslandSelector(SelectorMixin, BaseEstimator):
             print(printable(line), file=sys.stderr)
 
     def _adopt(self, ledger: Ledger, request: Request) -> None:
-        self.notes_ = [note.text for note in request.prepared.notes if note.level >= Level.NOTICE]
         self._facts = report.facts_of(
             ledger, Origin("IslandSelector", notes=tuple(self.notes_), alarms=request.prepared.alarms)
         )
@@ -328,7 +293,8 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         if result.stability:
             shares = pd.Series(result.stability.frequency, dtype=float, name="frequency")
             self.frequency_ = shares.reindex(request.names, fill_value=0.0)
-        self.front_ = _front(result)
+        self.front_, self.worth_ = frames.front(result), frames.worth(result)
+        self.related_ = pd.Series(result.related or {}, dtype=float, name="q_value")
         self._models, self._metric = Models(request, result), request.problem.metric
         if request.labels is not None:
             self.classes_ = np.sort(request.labels[np.unique(request.problem.table.target)])
@@ -342,13 +308,6 @@ class IslandSelector(SelectorMixin, BaseEstimator):
         self._point = point
         self.front_["chosen"] = self.front_.index == point
         self.support_ = np.isin(self._names, self.result_.front[point].features)
-
-
-def _front(result: Result) -> pd.DataFrame:
-    front = pd.DataFrame(map(msgspec.structs.asdict, result.front)).rename_axis("point")
-    front.insert(0, "n_features", front["features"].map(len))
-    front["outer_loss"] = front["outer_loss"].astype(float)
-    return front.drop(columns=[name for name in ("tree_size", "tree") if front[name].isna().all()])
 
 
 def _doubts(result: Result, estimator: UserEstimator | None) -> list[str]:
@@ -367,5 +326,6 @@ def _doubts(result: Result, estimator: UserEstimator | None) -> list[str]:
         cause = (
             f" The last cause was {estimator.last_failure}" if estimator and estimator.last_failure else ""
         )
-        doubts.append(f"The learner failed on {result.failures:,} subsets, which lost.{cause}")
+        blamed = f" {evidence.failing(result)}" if result.failing else ""
+        doubts.append(f"The learner failed on {result.failures:,} subsets, which lost.{blamed}{cause}")
     return doubts

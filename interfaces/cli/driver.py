@@ -105,7 +105,8 @@ class Driver:
     def _see_through(self, folder: "RunFolder") -> int:
         # Loaded before the work starts: after Ctrl-C they would have to share the processor with it.
         from ..reports.report import write_report
-        from .summary import resume_command, show
+        from ..reports.sentences import resume_command
+        from .summary import show
 
         def conclude() -> None:
             with _undisturbed():

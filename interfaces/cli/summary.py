@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.columns import Columns
 from rich.console import Console
 from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from ...agents.invite import learner_options
@@ -15,10 +16,10 @@ from ...agents.run_folder import REPORT, RESULT, result_json
 from ...protocols.journal import Origin
 from ...selection.analysis.result import Result
 from ...selection.learners import learner_named
-from ..reports import sentences
+from ..reports import evidence, sentences
 from ..text import counted, printable
 
-_NAME_LINES = 7
+_NAME_LINES, _WORTH_LINES = 7, 8
 
 
 def show(result: Result, folder: Path, origin: Origin, as_json: bool) -> None:
@@ -34,16 +35,12 @@ def show(result: Result, folder: Path, origin: Origin, as_json: bool) -> None:
         out.print(Text.assemble((f"{label:<8}", "bold"), printable(step)), soft_wrap=True)
 
 
-def resume_command(folder: Path, learner: str) -> str:
-    return shlex.join(["skerry", "resume", str(folder), *learner_options(learner_named(learner).imports)])
-
-
 def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[str, str]]:
     if (folder / REPORT).exists():
         yield "Report", str(folder / REPORT)
     yield "Result", str(folder / RESULT)
     if result.status == "interrupted":
-        yield "Go on", resume_command(folder, result.learner)
+        yield "Go on", sentences.resume_command(folder, result.learner)
     elif result.selected and origin.path:
         yield "Use it", shlex.join(["skerry", "apply", str(folder), origin.path, "--out", "selected.csv"])
         if origin.source:
@@ -67,6 +64,8 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
         say(line, "yellow")
     if result.selected:
         _print_features(result, out)
+    if cost := evidence.cost(result):
+        say(cost)
     if result.estimate:
         out.print()
         title, *rows = _estimate(result)
@@ -75,10 +74,16 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
             say(row)
         out.print()
     say(sentences.verdict(result))
-    if result.stability and result.selected:
-        say(sentences.stability(result.stability.index))
+    for line in filter(None, [sentences.sureness(result), evidence.related(result)]):
+        say(line)
     for line in filter(
-        None, [sentences.learner(result), *sentences.caveats(result), sentences.search_score(result)]
+        None,
+        [
+            sentences.learner(result),
+            *sentences.caveats(result),
+            evidence.failing(result),
+            sentences.search_score(result),
+        ],
     ):
         say(line, "dim")
     out.print()
@@ -86,17 +91,9 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
 
 def _print_features(result: Result, out: Console) -> None:
     shares = result.stability.frequency if result.stability else {}
-    names = sorted(result.selected, key=lambda name: -shares.get(name, 0))
-    if shares:
-        out.print("Each with the share of outer folds that chose it too:", style="dim")
-    cells = [Text.assemble((f"{shares[n]:4.0%} " if shares else "", "cyan"), printable(n)) for n in names]
-    across = max(1, out.width // (max(cell.cell_len for cell in cells) + 2))
-    shown = cells[: across * _NAME_LINES]
-    out.print(
-        Padding(Columns(shown, padding=(0, 2), equal=True, column_first=True), (0, 0, 0, 2), expand=False)
-    )
-    if len(shown) < len(cells):
-        out.print(f"  and {len(cells) - len(shown):,} more, listed in the report and the result")
+    names, shown = result.selected, (_print_worth if result.worth else _print_names)(result, out)
+    if shown < len(names):
+        out.print(f"  and {len(names) - shown:,} more, listed in the report and the result")
     rivals = sorted(
         (n for n, share in shares.items() if share > 0.5 and n not in names), key=lambda n: -shares[n]
     )
@@ -104,6 +101,40 @@ def _print_features(result: Result, out: Console) -> None:
         some = ", ".join(f"{printable(name)} {shares[name]:.0%}" for name in rivals[:2])
         more = f" and {len(rivals) - 2:,} more" if len(rivals) > 2 else ""
         out.print(f"Most folds also chose {some}{more}.", style="dim", soft_wrap=not out.is_terminal)
+
+
+def _print_names(result: Result, out: Console) -> int:
+    cells = [Text(printable(name)) for name in result.selected]
+    across = max(1, out.width // (max(cell.cell_len for cell in cells) + 2))
+    shown = cells[: across * _NAME_LINES]
+    out.print(
+        Padding(Columns(shown, padding=(0, 2), equal=True, column_first=True), (0, 0, 0, 2), expand=False)
+    )
+    return len(shown)
+
+
+def _print_worth(result: Result, out: Console) -> int:
+    assert result.worth
+    assert result.stability
+    shown, forced = result.worth[:_WORTH_LINES], sentences.forced(result)
+    out.print(
+        f"The outer folds that chose each too, and the rise in {evidence.rise_title(result.metric)} without it:",
+        style="dim",
+    )
+    table = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
+    table.add_column("feature", overflow="fold")
+    for title in ("folds", "rise", "95% interval"):
+        table.add_column(title, justify="right", no_wrap=True)
+    swappable = any(entry.substitutes for entry in shown)
+    if swappable:
+        table.add_column("tested substitutes", overflow="fold")
+    for entry in shown:
+        share = "forced" if entry.feature in forced else f"{result.stability.frequency[entry.feature]:.0%}"
+        figures = (share, evidence.rise(entry, result.metric), evidence.interval(entry, result.metric))
+        cells = (entry.feature, *figures, ", ".join(entry.substitutes[:2]))
+        table.add_row(*(Text(printable(cell)) for cell in cells[: 4 + swappable]))
+    out.print(table)
+    return len(shown)
 
 
 def _estimate(result: Result) -> list[str]:

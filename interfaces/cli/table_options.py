@@ -56,7 +56,7 @@ def add_file_options(parser: ArgumentParser) -> None:
     )
 
 
-def add_split_options(parser: ArgumentParser) -> None:
+def add_split_options(parser: ArgumentParser, splitter: bool = True) -> None:
     add = parser.add_argument_group("splitting").add_mutually_exclusive_group().add_argument
     add(
         "--independent-rows",
@@ -65,7 +65,12 @@ def add_split_options(parser: ArgumentParser) -> None:
     )
     add("--time-order", action="store_true", help="the rows are in order of time: always test on later ones")
     add("--time-column", metavar="COL", help="like --time-order, by this column of dates or numbers")
-    add("--splitter", metavar="MODULE:NAME", help="a scikit-learn splitter, or a function that returns one")
+    if splitter:
+        add(
+            "--splitter",
+            metavar="MODULE:NAME",
+            help="a scikit-learn splitter, or a function that returns one",
+        )
 
 
 def read_options(args: Namespace) -> "ReadOptions":

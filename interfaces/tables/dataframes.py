@@ -228,7 +228,9 @@ def _is_quantity(column: pd.Series) -> bool:
 def _numbers(column: pd.Series) -> Floats:
     """Dates count days from 1970, and durations count seconds."""
     if column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime"):
-        column = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+        column = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")) / np.timedelta64(
+            1, "D"
+        )
     elif column.dtype.kind == "m":
         column = column.dt.total_seconds()
     return column.to_numpy(np.float64, na_value=np.nan)

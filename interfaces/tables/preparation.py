@@ -16,9 +16,9 @@ from ...selection.run.definition import check_table
 from ..text import counted, find_name, listed, printable, quoted
 from .column_checks import CONSTANT, Checked, check_columns, leak_lines
 from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
-from .dependence import Dependence, dependence
 from .oddities import linear_leak, wild_cells
 from .reading.cells import interpret_text
+from .ties.dependence import Dependence, dependence
 from .weights import rows_with_weight, with_weights
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
@@ -69,6 +69,7 @@ class Prepared:
     together: tuple[tuple[str, ...], ...]
     aside: dict[str, str]  # Why each of those columns was set aside.
     dates: tuple[str, ...]  # The columns that hold dates.
+    given_names: tuple[str, ...]
     given_rows: int
     rows: Ints  # Where each of the table's rows, and features, was among those given.
     columns: Ints
@@ -160,6 +161,7 @@ def prepare(
         together,
         checked.aside,
         tuple(dates),
+        names,
         given_rows,
         rows,
         columns,

@@ -14,12 +14,10 @@ class Finished:
     problem: Problem
     whole: Outcome  # Of the search on all rows.
     folds: tuple[Outcome, ...]  # Of the outer folds, in order. There may be none.
-    searched: tuple[int, ...]  # The features that the search on all rows could choose from.
 
 
 def finished(ledger: Ledger) -> Finished | None:
-    brief = ledger.accounts[0].brief
-    if not (ledger.finished and brief):
+    if not ledger.finished:
         return None
     whole, *folds = (account.outcome for account in ledger.accounts if account.outcome)
-    return Finished(ledger.problem, whole, tuple(folds), tuple(f for gene in brief.genes for f in gene))
+    return Finished(ledger.problem, whole, tuple(folds))

@@ -63,7 +63,7 @@ def estimate(run: Finished) -> Estimate | None:
         variance = _resampled_variance(problem, truth, _predictions(chosen), weights, units)
         spread = _Z_INTERVAL * math.sqrt(inflation * variance)
     else:
-        spread = _spread_of_folds(_losses(chosen), problem)
+        spread = spread_of_folds(_losses(chosen), problem)
     if problem.in_time_order:
         spread = max(spread, _spread_of_the_next(_losses(chosen)))
     if metric.fraction:
@@ -205,7 +205,7 @@ def _resampled_variance(
     return float(np.nanvar([_pooled(problem.metric, truth, predictions, d[units] * weights) for d in draws]))
 
 
-def _spread_of_folds(losses: Floats, problem: Problem) -> float:
+def spread_of_folds(losses: Floats, problem: Problem) -> float:
     from scipy.special import stdtrit
 
     if len(losses) < 2:

@@ -7,6 +7,8 @@ import msgspec
 import numpy as np
 
 from ..data.settings import Settings
+from ..filters import RELATED
+from ..filters.base import FDR
 from ..learners import AUTO, LEARNERS, learner_named
 from ..records import Member
 from ..run.ledger import Ledger
@@ -15,11 +17,12 @@ from .base import Finished, finished
 from .estimate import Estimate, estimate
 from .leak import leak
 from .stability import Stability, stability
+from .worth import Worth, worth
 
 FORMAT = 1
 
 # Each fills the field of `Result` that has its name. The field is None until the run is complete.
-ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak)
+ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak, worth)
 
 
 class Data(msgspec.Struct, frozen=True):
@@ -39,6 +42,7 @@ class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
     outer_loss: float | None = None
     tree_size: float | None = None  # Averaged over the inner folds.
     tree: str | None = None
+    cost: float | None = None
 
 
 class Fold(msgspec.Struct, frozen=True):
@@ -66,6 +70,9 @@ class Result(msgspec.Struct, frozen=True):
     evaluations: int
     failures: int  # Subsets on which the learner failed.
     leak: tuple[str, ...] | None = None  # A few features that predict too well to be believed.
+    failing: tuple[str, ...] = ()  # Features with which the learner always failed.
+    worth: tuple[Worth, ...] | None = None
+    related: dict[str, float] | None = None  # The q-values of the features that pass, surest first.
 
 
 def result_of(ledger: Ledger) -> Result:
@@ -81,7 +88,9 @@ def result_of(ledger: Ledger) -> Result:
     analysed = {analysis.__name__: analysis(run) if run else None for analysis in ANALYSES}
     members, choice = (whole.outcome.front, whole.outcome.choice) if whole.outcome else _so_far(ledger)
     learner = whole.brief.learner if whole.brief else problem.learner.name
-    honest = analysed["estimate"]
+    honest, tests = analysed["estimate"], whole.rankings.get(RELATED)
+    if honest and not honest.signal:
+        analysed["worth"] = ()
     return Result(
         format=FORMAT,
         status="complete" if ledger.finished else "interrupted",
@@ -103,8 +112,11 @@ def result_of(ledger: Ledger) -> Result:
                 search_score=member.score,
                 search_loss=member.loss,
                 outer_loss=_outer_loss(member, learner, run),
-                tree_size=None if learner_named(learner).size.counts_features else member.size,
+                tree_size=None
+                if learner_named(learner).size.counts_features or problem.priced
+                else member.size,
                 tree=member.tree,
+                cost=problem.cost_of(member.features),
             )
             for member in members
         ),
@@ -121,6 +133,10 @@ def result_of(ledger: Ledger) -> Result:
         evaluations=sum(account.evaluations for account in ledger.accounts),
         failures=sum(i.failures for a in ledger.accounts if a.checkpoint for i in a.checkpoint.islands)
         + sum(trial.failures for a in ledger.accounts for trial in a.trials.values()),
+        failing=named(whole.outcome.failing) if whole.outcome else (),
+        related={table.names[f]: q for f, q in zip(tests.features, tests.q_values, strict=False) if q <= FDR}
+        if tests
+        else None,
         **analysed,
     )
 
@@ -159,7 +175,7 @@ def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | N
         return None
     alike, metric, weights = [], run.problem.metric, run.problem.table.row_weights()
     for outcome, (_, test) in zip(run.folds, run.problem.outer, strict=True):
-        if learner == outcome.learner:
+        if learner == outcome.learner or run.problem.priced:
             fitting = [other for other in outcome.front if other.size <= member.size]
         else:
             fitting = [other for other in outcome.front if len(other.features) <= len(member.features)]

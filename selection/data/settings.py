@@ -17,7 +17,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     migration: bool = True
     filters: tuple[str, ...] | None = None  # Their rankings seed the first populations; () for none.
     max_features: int | None = None
+    costs: dict[str, float] | None = None  # A feature that is left out costs 1.
+    max_cost: float | None = None
     keep: tuple[str, ...] = ()  # Features that every subset has.
     together: tuple[tuple[str, ...], ...] = ()  # Sets of features that are kept or dropped as one.
     trust_extremes: bool = False  # Whether values far beyond the rest are taken as they are.
     time_limit: float | None = None  # Seconds.
+
+    @property
+    def priced(self) -> bool:
+        """Whether the front is of loss against cost."""
+        return self.costs is not None or self.max_cost is not None

@@ -21,7 +21,10 @@ class Filter:
         False  # Whether it selects only what passes a test, and that a search could not find alone.
     )
 
-    def load(self) -> Callable[[Table], Verdict]:
+    # Whether it gives q-values. It then takes any table, with its rows and their order, and keeps to a budget itself.
+    tests: bool = False
+
+    def load(self) -> Callable[..., Verdict]:
         return resolve_name(self.function)
 
     def apply(self, table: Table) -> Verdict:
@@ -29,6 +32,7 @@ class Filter:
         return self.load()(table)
 
 
+RELATED = "related"  # Every run has it, whatever filters seed its searches.
 FILTERS = {
     "info-gain": Filter(f"{__name__}.contingency:info_gain", univariate=True),
     "chi2": Filter(f"{__name__}.contingency:chi2", univariate=True),
@@ -40,4 +44,5 @@ FILTERS = {
     "fcbf": Filter(f"{__name__}.subsets:fcbf", univariate=False),
     "interact": Filter(f"{__name__}.subsets:interact", univariate=False),
     "cfs": Filter(f"{__name__}.subsets:cfs", univariate=False),
+    RELATED: Filter(f"{__name__}.related.q_values:related", univariate=False, tests=True),
 }

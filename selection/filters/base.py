@@ -7,11 +7,14 @@ import numpy as np
 from ..arrays import Floats
 from ..data.table import Table
 
+FDR = 0.1  # The share of false finds that is allowed unless the user says otherwise.
+
 
 @dataclass(frozen=True)
 class Verdict:
     scores: Floats  # One per feature, finite; higher is better.
     selected: tuple[int, ...] | None = None  # Ascending, from the filters that choose a subset.
+    q_values: Floats | None = None  # From the filter that tests.
 
 
 def with_classes(table: Table) -> Table:

@@ -57,6 +57,9 @@ class Learner:
     gains_from_rows: bool = False
     stride: float = 1 / 4  # The share of the features that a step of its elimination drops.
     refinements: int = 0  # The budget of a search that starts from that elimination.
+    appraisals: int = (
+        400  # Changes to its choice that an outer fold tries, to tell what each feature is worth.
+    )
     longest_epoch: int = (
         2_000  # Proposals by one island. Only between epochs can a search be saved or stopped.
     )

@@ -3,8 +3,6 @@
 Numba vectorises a loop over arrays, but stores the result after every step. A value of these types stays in
 registers, which makes the learners' inner loops several times faster. LLVM cuts a vector to the width that the
 processor has, and every operation works lane by lane, so the results are alike on all of them.
-
-Numba does not see that a cached kernel uses this file. After changing it, delete the `__pycache__` beside it.
 """
 
 import math

@@ -16,9 +16,8 @@ def evaluations(problem: Problem, learner: Learner, genes: int, after_path: bool
     if after_path:
         # On few rows its gains would be lost in noise, and on many each proposal is costly. A handful are all tried.
         budget = int(learner.refinements * min(1, 6_000 / rows, rows / 1_500 + 0.15))
-        if (
-            problem.settings.max_features or genes
-        ) < genes:  # Elimination is weakest where few features are left.
+        # Elimination is weakest where few features are left, and blind to costs.
+        if problem.priced or (problem.settings.max_features or genes) < genes:
             budget = max(budget, min(6 * learner.refinements, 96, 600_000 // rows))
         budget = max(budget, 2**genes) if learner.refinements and genes <= 4 else budget
     else:

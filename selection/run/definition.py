@@ -20,6 +20,7 @@ from ..randomness import stream
 from ..searches import SEARCHES, search_class
 
 FEWEST_ROWS = 10
+_DEAREST = 1e15
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "outer": (0, 1000),
@@ -102,6 +103,11 @@ def _check_numbers(settings: Settings) -> None:
         value = getattr(settings, field)
         if value is not None and not low <= value <= high:
             raise InputError(f"{field.replace('_', '-')} must be between {low} and {high:,}, not {value}.")
+    for name, cost in (settings.costs or {}).items():
+        if not 0 <= cost <= _DEAREST:
+            raise InputError(f'The cost of "{name}" must be a number from 0 to {_DEAREST:g}, not {cost:g}.')
+    if settings.max_cost is not None and not 0 <= settings.max_cost < math.inf:
+        raise InputError(f"max-cost must be a number of 0 or more, not {settings.max_cost:g}.")
     if settings.time_limit is not None and not 0 < settings.time_limit < math.inf:
         raise InputError(f"time-limit must be a positive number of seconds, not {settings.time_limit}.")
 
@@ -117,8 +123,13 @@ def _check_choice(problem: Problem) -> None:
         raise InputError(
             f"{forced} features must be kept, but at most {cap} are allowed. Raise max-features."
         )
+    least = problem.cost_of(problem.forced) if forced else min(map(problem.cost_of, problem.bundles))
+    if (dearest := problem.settings.max_cost) is not None and least > dearest:
+        what = "the features that must be kept cost" if forced else "the cheapest feature costs"
+        raise InputError(f"Nothing fits under a max-cost of {dearest:g}: {what} {least:g}. Raise it.")
     if not problem.genes:
-        raise InputError("Nothing is left to choose: every feature is either forced in or past max-features.")
+        limit = "max-features" if dearest is None else "max-features or max-cost" if cap else "max-cost"
+        raise InputError(f"Nothing is left to choose: every feature is either forced in or past {limit}.")
 
 
 def _check_splits(problem: Problem) -> None:

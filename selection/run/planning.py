@@ -1,14 +1,16 @@
 """From the filters' rankings, and the race, to the brief of a search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
+from ..filters import RELATED
 from ..learners import learner_named
 from ..problem import Problem
 from ..records import Brief, Ranking, Trial
 from ..searches import search_class
+from ..searches.evidence import CERTAIN
 from . import budget
 
 Gene = tuple[int, ...]
@@ -27,7 +29,7 @@ def brief_for(
     """`trial` is the learner's own from the race, and `spent` what that race took of a budget that the user set."""
     kind, entry = search_class(problem.settings.search), learner_named(learner)
     path = trial.path if trial and kind.follows_paths else None
-    ranked = {ranking.filter: ranking.features for ranking in rankings}
+    ranked, tested = seeds(problem, rankings), evidence(rankings)
     start = set(trial.features if trial else ())
     orders = gene_orders(
         problem, ranked | ({ELIMINATION: path.steps[-1].features} if path and path.nested else {})
@@ -53,7 +55,22 @@ def brief_for(
         epochs=shape.epochs,
         evaluations=shape.evaluations,
         path=path,
+        supported=tested.features if kind.follows_paths else (),
+        certain=sum(q <= CERTAIN for q in tested.q_values),
     )
+
+
+def seeds(problem: Problem, rankings: Sequence[Ranking]) -> dict[str, tuple[int, ...]]:
+    asked = problem.settings.filters or ()
+    return {
+        ranking.filter: ranking.features[: budget.POOL] for ranking in rankings if ranking.filter in asked
+    }
+
+
+def evidence(rankings: Iterable[Ranking]) -> Ranking:
+    """That of the filter that tests, or an empty one if it is not in yet."""
+    empty = Ranking(search=0, filter=RELATED, features=(), scores=())
+    return next((ranking for ranking in rankings if ranking.filter == RELATED), empty)
 
 
 def gene_orders(problem: Problem, ranked: dict[str, tuple[int, ...]]) -> dict[str, list[Gene]]:

@@ -13,16 +13,22 @@ from ..problem import Problem
 from ..randomness import stream
 from ..records import Ranking
 from ..searches import search_class
+from ..searches.evidence import SUPPORTED
 from . import budget
 
 _MOST_ROWS = 20_000
 _BLOCK_CELLS = 2_000_000
 _MOST_JOINT_ROWS = 3_000
+_TESTED_CELLS = 4_000_000
 
 
 def ranking(problem: Problem, search: int, name: str) -> Ranking:
     table, kind = problem.table, FILTERS[name]
     rng = stream(problem.settings.seed, "filter rows", search)
+    if kind.tests:
+        most = max(_MOST_ROWS, _TESTED_CELLS // table.features)
+        rows = sample(table, problem.training_rows(search), most, rng)
+        return _tested(kind.load()(table, rows, problem.in_time_order), search, name)
     joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // table.features))
     most = _MOST_ROWS if kind.univariate else joint_rows
     rows = as_copies(table, sample(table, problem.training_rows(search), most, rng), most)
@@ -55,6 +61,19 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
         filter=name,
         features=tuple(columns[order].tolist()),
         scores=tuple(float(f"{score:.5g}") for score in scores[order]),
+    )
+
+
+def _tested(found: Verdict, search: int, name: str) -> Ranking:
+    assert found.q_values is not None
+    order = _best(found.scores)
+    order = order[found.q_values[order] <= SUPPORTED]
+    return Ranking(
+        search=search,
+        filter=name,
+        features=tuple(order.tolist()),
+        scores=tuple(found.scores[order].tolist()),
+        q_values=tuple(found.q_values[order].tolist()),
     )
 
 

@@ -1,5 +1,7 @@
 """A filter's verdict on a whole table, of any size, for `skerry rank`."""
 
+from typing import Any
+
 import numpy as np
 
 from ..data.folds import as_copies, sample
@@ -16,12 +18,20 @@ _MOST_COPIES = 1_000_000
 _BLOCK_CELLS = 2_000_000
 
 
-def verdict_on(table: Table, name: str, most_rows: int | None = None, seed: int = 0) -> tuple[Verdict, int]:
-    """The verdict, and the number of rows behind it: all of them, or a stratified sample."""
+def verdict_on(
+    table: Table, name: str, most_rows: int | None = None, seed: int = 0, **options: Any
+) -> tuple[Verdict, int]:
+    """The verdict, and the number of rows behind it: all of them, or a stratified sample.
+
+    The `options` are for a filter that tests.
+    """
     check_table(table)
-    kind, table = FILTERS[name], with_classes(table)
-    most = most_rows or (table.rows if kind.univariate else JOINT_ROWS)
+    kind = FILTERS[name]
+    table = table if kind.tests else with_classes(table)
+    most = most_rows or (table.rows if kind.univariate or kind.tests else JOINT_ROWS)
     rows = sample(table, np.arange(table.rows), most, stream(seed, "filter rows"))
+    if kind.tests:
+        return kind.load()(table, rows, **options), len(rows)
     used, rows = len(rows), as_copies(table, rows, _MOST_COPIES if kind.univariate else most)
     cells = len(rows) * table.features
     if not kind.univariate:

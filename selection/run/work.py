@@ -11,13 +11,15 @@ from ..errors import InputError
 from ..learners import GUESSER, Learner
 from ..learners.base import ScorerFactory
 from ..problem import Problem
-from ..records import Brief, Conclude, Island, Outcome, Race, Rank, Ranking, Trial
+from ..records import Brief, Change, Conclude, Island, Outcome, Race, Rank, Ranking, Trial
 from ..searches import learner_for, search_class
 from ..searches.base import Search
 from ..searches.scored import Scored
 from ..searches.space import SearchSpace, Tally
 from .ending.assessment import OuterTest
+from .ending.changes import trades
 from .ending.conclusion import final_front
+from .ending.culprits import culprits
 from .epoch_span import Turn
 from .race.trials import run_trial
 from .ranking import ranking
@@ -89,6 +91,9 @@ class Work:
                 f"No subset could be scored: {task.brief.learner} failed, or {self.problem.metric.name} was "
                 "undefined, on every one. A class may have too few rows for the folds."
             )
+        # Under a time limit a failure may be a fit that hung, which is not worth waiting for again.
+        blames = not (task.search or space.settings.time_limit) and any(i.failures for i in islands)
+        failing = culprits(space, space.mask(front[0].features), tally) if blames else ()
         outcome = Outcome(
             search=task.search,
             learner=task.brief.learner,
@@ -96,6 +101,7 @@ class Work:
             choice=choice,
             rows=len(space.rows),
             evaluations=tally.evaluations,
+            failing=failing,
         )
         return self._tested(outcome, space) if task.search else outcome
 
@@ -105,7 +111,19 @@ class Work:
             learner_for(space.brief.baseline or outcome.learner, self.problem.settings),
         )
         outer_test = OuterTest(self.problem, outcome.search, [learner, baseline])
-        tested = outer_test.members(outcome.front, self._estimator_or(learner, learner.scorer))
+        quick = self._estimator_or(learner, learner.scorer)
+        tested, guess = outer_test.members(outcome.front, quick), outer_test.assess((), GUESSER.scorer)[0]
+        tried = trades(self.problem, space.brief, outcome.chosen, learner.appraisals)
+        subsets = [subset for trade in tried if (subset := trade.applied(outcome.chosen))]
+        losses = {(): guess.loss} | dict(zip(subsets, outer_test.losses(subsets, quick), strict=True))
+        before = tested[outcome.choice].test_loss
+        changes = tuple(
+            Change(
+                feature=trade.out[0], rise=after - before, substitute=trade.into[0] if trade.into else None
+            )
+            for trade in tried
+            if before is not None and (after := losses[trade.applied(outcome.chosen)]) is not None
+        )
         selected, evidence = outer_test.assess(outcome.chosen, self._estimator_or(learner, learner.tester))
         everything = tuple(range(self.problem.table.features))
         same = outcome.chosen == everything and baseline.name == learner.name
@@ -118,6 +136,7 @@ class Work:
             all_features=selected
             if same
             else outer_test.assess(everything, self._estimator_or(baseline, baseline.tester))[0],
-            no_features=outer_test.assess((), GUESSER.scorer)[0],
+            no_features=guess,
+            changes=changes,
             evidence=zlib.compress(evidence.astype("<f4").tobytes()),
         )

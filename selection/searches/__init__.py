@@ -9,10 +9,10 @@ from .base import Search
 
 SEARCHES = {
     "islands": f"{__name__}.islands:Islands",
-    "steady-state": f"{__name__}.steady_state:SteadyState",
-    "moga": f"{__name__}.moga:Moga",
-    "mofss": f"{__name__}.forward:Mofss",
-    "fss": f"{__name__}.forward:Fss",
+    "steady-state": f"{__name__}.papers.steady_state:SteadyState",
+    "moga": f"{__name__}.papers.moga:Moga",
+    "mofss": f"{__name__}.papers.forward:Mofss",
+    "fss": f"{__name__}.papers.forward:Fss",
 }
 
 

@@ -12,7 +12,7 @@ from ..data.settings import Settings
 from ..learners import AUTO
 from ..records import FAILED, LAG, Island
 from .scored import SCORE, Scored, pack, unpack
-from .space import SearchSpace, Tally
+from .space import Memo, SearchSpace, Tally
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Search(ABC):
     follows_paths: ClassVar[bool] = (
         False  # Whether it starts from the elimination of a learner that weighs features.
     )
+
+    memo: Memo  # Of a search that follows paths: on the splits of its front.
 
     def __init__(self, space: SearchSpace):
         self.space = space

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats
-from ..records import Path
+from ..records import Path, Step
 from .scored import SCORE, Scored
 from .space import Memo, SearchSpace
 
@@ -27,8 +27,8 @@ def recommend(front: Scored, memo: Memo) -> int:
     score = front.scores[:, SCORE] + (0 if space.regression else TRIFLE / len(space.rows))
     allowance = luck(len(space.rows), space.candidates)[front.masks.sum(axis=1)]
     best = int(np.argmin(score + np.abs(score) * np.expm1(allowance)))
-    standard = memo.parts(front.masks[best])
-    return next((i for i in range(best) if within(memo.parts(front.masks[i]), standard, MARGIN)), best)
+    standard, margin = memo.parts(front.masks[best]), CLEAR if space.priced else MARGIN
+    return next((i for i in range(best) if within(memo.parts(front.masks[i]), standard, margin)), best)
 
 
 def within(parts: Floats, standard: Floats, errors: float) -> bool:
@@ -44,21 +44,42 @@ def paired_error(parts: Floats, standard: Floats) -> float:
     return float((parts - standard).std(ddof=1) / np.sqrt(len(parts)))
 
 
-def worth(scores: Floats, sizes: Floats, stake: float, space: SearchSpace) -> Floats:
+def worth(scores: Floats, sizes: Floats, stake: float, space: SearchSpace, doubt: float = DOUBT) -> Floats:
     """Scores that are free of optimism, with a charge for each doubling of the features. The lowest is the choice."""
     price = DOUBLING * stake + (0 if space.regression else DOUBLING_ROWS / space.effective_rows)
-    doubt = DOUBT * stake / (1 + (len(space.rows) / FEW_ROWS) ** 2) / space.table_features
+    doubt *= stake * shortness(space) / space.table_features
     return scores + price * np.array([math.log2(size) for size in sizes]) + doubt * sizes
 
 
+def shortness(space: SearchSpace) -> float:
+    """From 1 on a handful of rows to 0 on very many."""
+    return 1 / (1 + (len(space.rows) / FEW_ROWS) ** 2)
+
+
 def choose(scores: Floats, sizes: Floats, path: Path, space: SearchSpace) -> int:
-    """Among subsets whose scores are free of optimism. It is never clearly worse than all features."""
+    """Among subsets whose scores are free of optimism. It is never clearly worse than all features.
+
+    With costs, it is the cheapest that is not clearly worse than the best.
+    """
     whole = path.steps[-1]
-    margins = np.interp(sizes, *np.array([(len(step.features), step.margin) for step in path.steps]).T)
-    sound = scores <= max(whole.score + whole.optimism, scores.min()) + np.maximum(
-        margins, NEGLIGIBLE * path.stake
+    standard = scores.min() if space.priced else max(whole.score + whole.optimism, scores.min())
+    sound = scores <= standard + margins_at(sizes, path, space)
+    return int(
+        np.argmin(np.where(sound, sizes if space.priced else worth(scores, sizes, path.stake, space), np.inf))
     )
-    return int(np.argmin(np.where(sound, worth(scores, sizes, path.stake, space), np.inf)))
+
+
+def choice_along(path: Path, space: SearchSpace) -> tuple[Step, float]:
+    """The step to choose, and the best score of any, free of optimism and within the caps."""
+    steps = [step for step in path.steps if space.allows(step.features)] or [path.steps[0]]
+    scores = np.array([step.score + step.optimism for step in steps])
+    sizes = np.array([space.size(step.features) for step in steps])
+    return steps[choose(scores, sizes, path, space)], float(scores.min())
+
+
+def margins_at(sizes: Floats, path: Path, space: SearchSpace) -> Floats:
+    known = np.array([(space.size(step.features), step.margin) for step in path.steps]).T
+    return np.maximum(np.interp(sizes, *known), NEGLIGIBLE * path.stake)
 
 
 def selection_luck(space: SearchSpace) -> Floats:

@@ -1,6 +1,7 @@
 """A learner's way down from all features, by its own importances, and how far each step flatters itself."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,16 @@ _LEVEL, _CLIFF = 0.05, 0.25
 _TRIFLING = 0.02  # Of the stake. If choosing cannot flatter by more, that is not worth measuring.
 
 
-def eliminate(memo: Memo, head: Masks | None, tally: Tally) -> Path | None:
+class Steps(NamedTuple):
+    """Largest first. The first has all features, in the reverse order of their elimination."""
+
+    features: list[tuple[int, ...]]
+    probes: list[Probe]
+    optimism: list[float]
+    guess: float  # The score of no features.
+
+
+def eliminate(memo: Memo, head: Masks | None, tally: Tally) -> Steps | None:
     """`head` is the best that the filters offer. None if the learner fails on all features.
 
     Where that head beats every step, the importances were blind to something, such as a pair of features among
@@ -27,22 +37,20 @@ def eliminate(memo: Memo, head: Masks | None, tally: Tally) -> Path | None:
     if first.score >= FAILED:
         return None
     guess = memo.probe(~everything, Tally()).score
-    masks, probes, optimism, order = _descent(memo, everything, first, guess, 0.0, tally)
+    masks, probes, optimism, order = descent(memo, everything, first, guess, 0.0, tally)
     if head is not None and not head.all():
         probe = memo.probe(head, tally)
         flattery = abs(probe.score) * luck[head.sum()]
         steps = zip(masks, probes, optimism, strict=True)
-        allowed = (
-            p.score + o for mask, p, o in steps if space.widths[mask].sum() + space.forced <= space.cap
-        )
+        allowed = (p.score + o for mask, p, o in steps if space.allows(space.features(mask)))
         if probe.score + flattery < min(allowed, default=FAILED):
-            masks, probes, optimism, inner = _descent(memo, head, probe, guess, flattery, tally)
+            masks, probes, optimism, inner = descent(memo, head, probe, guess, flattery, tally)
             masks, probes, optimism = [everything, *masks], [first, *probes], [0.0, *optimism]
             order = np.concatenate([inner, order[~head[order]]])
     features = [space.features(mask) for mask in masks]
     genes = space.gene_features
     features[0] = (*space.features(~everything), *(feature for gene in order for feature in genes[gene]))
-    return path_of(features, probes, optimism, guess)
+    return Steps(features, probes, optimism, guess)
 
 
 def path_of(
@@ -51,8 +59,12 @@ def path_of(
     optimism: Sequence[float],
     guess: float,
     nested: bool = True,
+    standard: Probe | None = None,
 ) -> Path:
-    """From its steps, largest first. Those on which the learner failed are left out."""
+    """From its steps, largest first. Those on which the learner failed are left out.
+
+    Margins are against the `standard`, or else the largest step.
+    """
     sound = [place for place, probe in enumerate(probes) if probe.score < FAILED]
     steps = [
         Step(
@@ -60,7 +72,7 @@ def path_of(
             score=probes[place].score,
             loss=probes[place].loss,
             optimism=float(optimism[place]),
-            margin=CLEAR * paired_error(probes[place].parts, probes[sound[0]].parts),
+            margin=CLEAR * paired_error(probes[place].parts, (standard or probes[sound[0]]).parts),
         )
         for place in sound
     ]
@@ -68,13 +80,20 @@ def path_of(
     return Path(steps=tuple(steps[::-1]), stake=stake_of(best, guess), nested=nested)
 
 
-def _descent(
-    memo: Memo, start: Masks, first: Probe, guess: float, flattery: float, tally: Tally
+def descent(
+    memo: Memo,
+    start: Masks,
+    first: Probe,
+    guess: float,
+    flattery: float,
+    tally: Tally,
+    prices: Floats | float = 1.0,
 ) -> tuple[list[Masks], list[Probe], list[float], Ints]:
     """The steps from `start` down to one gene, their probes and optimism, and those genes, best first.
 
     The folds' importances are added up, so each fold's test rows help to choose the next step. To see what that is
-    worth, each fold also goes down alone, where no test row has a say.
+    worth, each fold also goes down alone, where no test row has a say. Genes are ranked by importance for
+    their `prices`.
     """
     space, order = memo.space, np.flatnonzero(start)
     count, probed = len(order), {len(order): first}
@@ -83,7 +102,7 @@ def _descent(
         return _mask(order[:size], space.genes)
 
     while count > 1:
-        importances = _shares(probed[count].importances).sum(axis=0)
+        importances = _shares(probed[count].importances).sum(axis=0) / prices
         order[:count] = _ranked(order[:count], importances)
         count = _next_size(order[:count], int(np.count_nonzero(importances)), space)
         probed[count] = memo.probe(head(count), tally)
@@ -101,7 +120,7 @@ def _descent(
     if most[scores.argmin() :: -1].max() <= _TRIFLING * stake_of(best, guess):
         optimism: Floats = most / 3
     else:
-        optimism = _gaps(memo, start, first, sizes, scores, tally)
+        optimism = _gaps(memo, start, first, sizes, scores, prices, tally)
     return (
         [head(size) for size in sizes],
         [probed[size] for size in sizes],
@@ -110,7 +129,15 @@ def _descent(
     )
 
 
-def _gaps(memo: Memo, start: Masks, probe: Probe, sizes: list[int], scores: Floats, tally: Tally) -> Floats:
+def _gaps(
+    memo: Memo,
+    start: Masks,
+    probe: Probe,
+    sizes: list[int],
+    scores: Floats,
+    prices: Floats | float,
+    tally: Tally,
+) -> Floats:
     """By how much the folds do worse at each size when each goes down alone, smoothed over neighbouring sizes."""
     orders: list[Ints] = [np.flatnonzero(start)] * len(probe.importances)
     gaps, best = np.zeros(len(sizes)), probe.score
@@ -118,7 +145,9 @@ def _gaps(memo: Memo, start: Masks, probe: Probe, sizes: list[int], scores: Floa
         if scores[place:].min() > best + _CLIFF * abs(best):  # None of the rest can be chosen.
             gaps[place:] = gaps[place - 1]
             break
-        orders = [_ranked(order, own)[:size] for order, own in zip(orders, probe.importances, strict=True)]
+        orders = [
+            _ranked(order, own / prices)[:size] for order, own in zip(orders, probe.importances, strict=True)
+        ]
         probe = memo.probe(np.array([_mask(order, len(start)) for order in orders]), tally)
         if max(probe.score, scores[place]) < FAILED:
             gaps[place], best = max(probe.score - scores[place], 0), min(best, probe.score)
@@ -147,10 +176,10 @@ def _ranked(order: Ints, importances: Floats) -> Ints:
 
 def _next_size(order: Ints, used: int, space: SearchSpace) -> int:
     """Steps are longer among many genes, where the fits left many unused, and where few rows could not tell short
-    ones apart. One lands on max-features."""
-    count, room = len(order), space.cap - space.forced
+    ones apart. One lands on the cap."""
+    count = len(order)
     shares = ((count > 1_024, 1 / 2), (count > 128, 1 / 3), (len(space.rows) < 1_000, 1 / 4))
     share = next((share for applies, share in shares if applies), space.learner.stride)
     size = min(count - max(1, int(count * share)), max(used, count // 4, 1))
-    fitting = int(np.count_nonzero(np.cumsum(space.widths[order]) <= room))
+    fitting = space.fitting(order)
     return max(size, fitting) if fitting < count else size

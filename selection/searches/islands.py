@@ -85,11 +85,11 @@ class Islands(Search):
         """Those that the search's genes can spell. The race has scored them."""
         space = self.space
         steps = [
-            s for s in path.steps if len(s.features) <= space.cap and np.isin(s.features, space.columns).all()
+            s for s in path.steps if space.allows(s.features) and np.isin(s.features, space.columns).all()
         ]
         masks = np.array([space.mask(step.features) for step in steps]).reshape(-1, space.genes).astype(bool)
         self.memo.remember(
-            Scored(masks, np.array([(s.score, s.loss, len(s.features)) for s in steps], float))
+            Scored(masks, np.array([(s.score, s.loss, space.size(s.features)) for s in steps], float))
         )
         return masks
 
@@ -104,15 +104,22 @@ class Islands(Search):
     def _fittest(self, candidates: Scored) -> Scored:
         score = candidates.scores[:, SCORE]
         if path := self.space.brief.path:
-            fitness = worth(
-                score, np.minimum(candidates.scores[:, SIZE], self.space.cap), path.stake, self.space
-            )
+            fitness = worth(score, self._sizes(candidates), path.stake, self.space)
             return candidates[survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, FEW)]
-        size = np.count_nonzero(candidates.masks, axis=1)
+        size = self._sizes(candidates) if self.space.priced else np.count_nonzero(candidates.masks, axis=1)
         fitness = score + (np.abs(score) + 0.01 * np.abs(score).min() + 1e-12) * PRICE * size
         return candidates[
             survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, POPULATION)
         ]
+
+    def _sizes(self, candidates: Scored) -> Floats:
+        """In features or, with costs, in features of the usual cost."""
+        space, sizes = self.space, candidates.scores[:, SIZE]
+        return (
+            np.minimum(1 + sizes / (np.median(space.costs) or 1), 1e9)
+            if space.priced
+            else np.minimum(sizes, space.cap)
+        )
 
     def _founders(self, count: int, island: int, rng: np.random.Generator) -> Masks:
         """Half are the heads of filter rankings, of every length; the rest are random, and mostly sparse."""

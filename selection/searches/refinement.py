@@ -14,7 +14,9 @@ _DROP, _SWAP = 0.6, 0.25  # The shares of children that lose a gene, and that sw
 
 class Refinement:
     def __init__(self, path: Path, space: SearchSpace):
-        self._sizes, self._optimism = np.array([(len(step.features), step.optimism) for step in path.steps]).T
+        self._sizes, self._optimism = np.array(
+            [(space.size(step.features), step.optimism) for step in path.steps]
+        ).T
         place = {feature: place for place, feature in enumerate(path.steps[-1].features)}
         self._order = np.argsort(
             [place.get(gene[0], len(place)) for gene in space.brief.genes], kind="stable"

@@ -1,12 +1,14 @@
 """One search's view of a problem: its rows, its genes and its scorers. It has no way to reach a test row."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
-from ..arrays import Floats, Masks, Split
+from ..arrays import Floats, Ints, Masks, Split
 from ..data.folds import effective_rows, folds, sample
 from ..data.table import Table
 from ..learners import Learner
@@ -15,7 +17,7 @@ from ..metrics import default_metric, metric_for
 from ..problem import Problem
 from ..randomness import stream
 from ..records import FAILED, Brief
-from .scored import SCORE, Scored, pack
+from .scored import SCORE, SIZE, Scored, pack
 
 _MOST_REMEMBERED = 300_000
 
@@ -46,10 +48,13 @@ class SearchSpace:
         self.table_features = problem.table.features
         self.forced = len(problem.forced)
         self.cap = problem.settings.max_features or problem.table.features
+        self.priced, self.allows = problem.priced, problem.allows
         self.widths = np.array([len(gene) for gene in genes])  # Features per gene.
         gene_of = {column: g for g, gene in enumerate(genes) for column in gene}
         self.columns = np.array(sorted([*gene_of, *problem.forced]))
         self._gene_of = np.array([gene_of.get(column, self.genes) for column in self.columns.tolist()])
+        self.costs = self.by_gene(problem.costs[self.columns]) * self.widths
+        self.limited = not problem.allows(self.columns.tolist())  # Whether all genes together are past a cap.
         self._plain = np.array_equal(self._gene_of, np.arange(self.genes))
         self._most_rows = brief.rows or self.learner.search_rows(problem.table, len(self.columns))
         training = problem.training_rows(brief.search)
@@ -61,16 +66,20 @@ class SearchSpace:
         self._table = learner.taming(problem.table, self.rows)
 
     def unscreened(self) -> "SearchSpace | None":
-        """The same rows with all the problem's genes, if they fit in memory and under max-features."""
+        """The same rows with all the problem's genes, if they fit in memory and under any cap."""
         table = self._problem.table
-        if self.cap < table.features or self.learner.search_rows(table, table.features) < len(self.rows):
+        if not self.allows(range(table.features)) or self.learner.search_rows(table, table.features) < len(
+            self.rows
+        ):
             return None
-        return SearchSpace(
-            self._problem,
-            structs.replace(self.brief, genes=(), rows=self._most_rows),
-            self.learner,
-            self._factory,
-        )
+        return self.with_features(range(table.features))
+
+    def with_features(self, features: Sequence[int]) -> "SearchSpace":
+        """The same rows, with those features' genes as well as its own."""
+        wanted = {*self.columns.tolist(), *features}
+        genes = tuple(gene for gene in self._problem.genes if gene[0] in wanted)
+        brief = structs.replace(self.brief, genes=genes, rows=self._most_rows)
+        return SearchSpace(self._problem, brief, self.learner, self._factory)
 
     def stream(self, purpose: str, *place: int) -> np.random.Generator:
         return stream(self.settings.seed, purpose, self.brief.search, *place)
@@ -110,6 +119,27 @@ class SearchSpace:
     def features(self, mask: Masks) -> tuple[int, ...]:
         return tuple(self.columns[self.feature_masks(mask[None])[0]].tolist())
 
+    def size(self, features: Sequence[int]) -> float:
+        """The front's second objective, where that is not a model's own. Of equal costs, fewer features are less."""
+        if not self.priced:
+            return float(len(features))
+        return self._problem.cost_of(features) + len(features) * self._trifle
+
+    def fitting(self, order: Sequence[int] | Ints) -> int:
+        """How many of those genes, from the first on, are within the caps."""
+        forced = self._problem.forced
+
+        def past(count: int) -> bool:
+            return not self.allows(
+                [*forced, *(f for gene in order[:count] for f in self.gene_features[gene])]
+            )
+
+        return bisect(range(1, len(order) + 1), False, key=past) if self.limited else len(order)
+
+    @cached_property
+    def _trifle(self) -> float:
+        return 1e-9 * float(self._problem.costs.max() or 1)
+
     def part(self, features: Sequence[int]) -> Table:
         return self._table.take(self.rows, np.array(features))
 
@@ -119,20 +149,32 @@ class SearchSpace:
         mask[self._gene_of[np.isin(self.columns, features)]] = True
         return mask[:-1]
 
+    def genes_of(self, features: Sequence[int]) -> Ints:
+        """In the order of their first features. Forced features, and any that the search lacks, are left out."""
+        gene_of = dict(zip(self.columns.tolist(), self._gene_of.tolist(), strict=True))
+        genes = dict.fromkeys(gene_of.get(feature, self.genes) for feature in features)
+        return np.array([gene for gene in genes if gene < self.genes], np.int64)
+
     def by_gene(self, values: Floats) -> Floats:
         """From a value for each of `columns` to the mean for each gene."""
         return np.bincount(self._gene_of, values, self.genes + 1)[:-1] / self.widths
 
     def mend(self, masks: Masks, rng: np.random.Generator) -> Masks:
-        """In place: give an empty subset a gene, and drop genes at random from one past max-features."""
+        """In place: give an empty subset a gene, and drop genes at random from one past a cap."""
         if not self.forced:
             empty = np.flatnonzero(~masks.any(axis=1))
             masks[empty, rng.integers(self.genes, size=len(empty))] = True
-        if self.cap < len(self.columns):
-            for row in np.flatnonzero(masks @ self.widths > self.cap - self.forced):
-                held = rng.permutation(np.flatnonzero(masks[row]))
-                masks[row, held[np.cumsum(self.widths[held]) > self.cap - self.forced]] = False
+        for row in np.flatnonzero(~self.within_caps(masks)):
+            held = rng.permutation(np.flatnonzero(masks[row]))
+            masks[row, held[self.fitting(held) :]] = False
         return masks
+
+    def within_caps(self, masks: Masks) -> Masks:
+        if not self.limited:
+            return np.ones(len(masks), bool)
+        if self.settings.max_cost is None:
+            return masks @ self.widths <= self.cap - self.forced
+        return np.array([self.allows(self.features(mask)) for mask in masks], bool)
 
 
 class Memo:
@@ -140,12 +182,12 @@ class Memo:
 
     def __init__(self, space: SearchSpace, scorer: Scorer, splits: Sequence[Split]):
         self.space = space
-        self._scorer = scorer
+        self._scorer, self._splits = scorer, splits
         self._tested = np.concatenate([test for _, test in splits])
         self._known: dict[bytes, bytes] = {}
 
     def score(self, masks: Masks, tally: Tally) -> Scored:
-        """A subset with no feature, or past max-features, scores FAILED without being tried."""
+        """A subset with no feature, or past a cap, scores FAILED without being tried."""
         if len(self._known) > _MOST_REMEMBERED:
             self._known = {}
         known = self._known
@@ -170,6 +212,10 @@ class Memo:
         importances = np.array([self.space.by_gene(split) for split in probe.importances])
         return replace(probe, parts=self._by_row(probe.parts), importances=importances)
 
+    def widened(self, features: Sequence[int]) -> "Memo":
+        """One for the same splits that can spell those features too."""
+        return self.space.with_features(features).memo(self._splits)
+
     def remember(self, known: Scored) -> None:
         """Scores that were found elsewhere, on these same splits."""
         self._known.update(
@@ -185,11 +231,14 @@ class Memo:
 
     def _try(self, masks: Masks, tally: Tally) -> Floats:
         features = self.space.feature_masks(masks)
-        counts = np.count_nonzero(features, axis=1)
-        allowed = (counts > 0) & (counts <= self.space.cap)
+        allowed = features.any(axis=1) & self.space.within_caps(masks)
         scores = np.full((len(masks), 3), FAILED)
         if allowed.any():
             scores[allowed] = tried = self._scorer.score(features[allowed])
             tally.evaluations += len(tried)
             tally.failures += int(np.count_nonzero(tried[:, SCORE] >= FAILED))
+            if self.space.priced:
+                scores[allowed, SIZE] = [
+                    self.space.size(self.space.features(mask)) for mask in masks[allowed]
+                ]
         return scores

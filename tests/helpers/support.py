@@ -56,6 +56,17 @@ def dataset(file_name):
     return to_table(*read_table(shared(f"datasets/{file_name}")))
 
 
+def ranked(problem):
+    """A new ledger in which the filters of the search on all rows are in."""
+    from skerry.selection.run.ledger import Ledger
+    from skerry.selection.run.ranking import ranking
+
+    ledger = Ledger(problem)
+    for name in problem.filters:
+        ledger.record(ranking(problem, 0, name))
+    return ledger
+
+
 def holdout(rows):
     """The split behind Weka's hold-out answers."""
     index = np.arange(rows)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 from skerry.agents.run_folder import JOURNAL, PROBLEM, RESULT, read_events, read_started
 from skerry.interfaces.cli.main import dispatch
@@ -57,7 +58,8 @@ def test_a_killed_run_is_reported_with_the_front_that_it_had(name, monkeypatch):
     shown = []
     monkeypatch.setattr(report, "render", lambda facts: shown.append(facts.result) or "")
     assert dispatch(["report", name]) == 0
-    assert shown == [ended.result]
+    costed = tuple(replace(point, cost=len(point.features)) for point in ended.result.front)
+    assert shown == [replace(ended.result, front=costed)]
 
 
 def test_an_interrupted_run_is_searched_again_and_keeps_its_old_journal(capsys):

@@ -73,7 +73,7 @@ def add_search_options(parser: ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help="a filter whose ranking seeds the first populations: info-gain, chi2, su, relieff, fcbf, "
-        "interact, cfs, pairs or none; repeatable (default: set by the search)",
+        "interact, cfs, pairs, related or none; repeatable (default: set by the search)",
     )
     option("--no-migration", action="store_true", help="let each island evolve alone")
 
@@ -86,6 +86,14 @@ def _add_constraints(parser: ArgumentParser) -> None:
         help="take values far beyond the rest as they are, and not as wild",
     )
     option("--max-features", type=int, metavar="N", help="choose at most N features")
+    option(
+        "--cost",
+        action="append",
+        default=[],
+        metavar="COL=N|FILE",
+        help="what a feature costs, or a table of names and costs; one that is left out costs 1; repeatable",
+    )
+    option("--max-cost", type=float, metavar="N", help="choose features that cost at most N together")
     option("--keep", action="append", default=[], metavar="COL", help="force a feature in; repeatable")
     option(
         "--together",
@@ -113,11 +121,14 @@ def settings_of(args: Namespace, **constraints: Any) -> "Settings":
 def defined(args: Namespace) -> "tuple[Prepared, Problem, Origin]":
     """The table as it was read, the problem that the options pose, and what the journal says of both."""
     from ....protocols.journal import Origin, Source
+    from ...tables.costs import costs_of, typed_costs
 
     loaded = load_table(args)
     settings = settings_of(
         args,
         max_features=args.max_features,
+        costs=costs_of(typed_costs(args.cost), loaded) if args.cost else None,
+        max_cost=args.max_cost,
         trust_extremes=args.trust_extremes,
         keep=loaded.keep,
         together=loaded.together,

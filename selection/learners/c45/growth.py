@@ -1,15 +1,12 @@
 """C4.5's kernels. One walk grows a tree on the way down, and collapses and prunes it on the way up."""
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Ints, Masks
-from .layout import EPSILON, LEAF, NO_NODES, NO_ROWS, Columns, Workspace, step, uncounted
+from .layout import EPSILON, LEAF, NO_NODES, NO_ROWS, Columns, Workspace, entry, step
 from .pruning import RAISED, prune
 from .rows import classify, deal, hand_down, weigh
 from .splits import choose_test
@@ -90,46 +87,37 @@ def _plant(data: Columns, space: Workspace, split: int, train: Ints, copies: Flo
     return _build(data, space, width, math.inf if only_many else many)
 
 
-def _kernels(sources: int) -> tuple[Callable[..., tuple[int, int]], Callable[..., None]]:
-    """Numba's disk cache notices a change in this file or in a closure, so they close over `sources`."""
+@entry
+def grow(
+    data: Columns,
+    space: Workspace,
+    split: int,
+    train: Ints,
+    copies: Floats,
+    test: Ints,
+    masks: Masks,
+    outputs: Floats,
+    offset: int,
+    sizes: Floats,
+) -> tuple[int, int]:
+    """For each subset, write its tree's answers from `offset` in `outputs`, and add its size to `sizes`.
 
-    def grow(
-        data: Columns,
-        space: Workspace,
-        split: int,
-        train: Ints,
-        copies: Floats,
-        test: Ints,
-        masks: Masks,
-        outputs: Floats,
-        offset: int,
-        sizes: Floats,
-    ) -> tuple[int, int]:
-        """For each subset, write its tree's answers from `offset` in `outputs`, and add its size to `sizes`.
-
-        Returns how many subsets are done and, if not all, what ran out. The last tree stays in `space`.
-        """
-        _ = sources
-        answer = space.sides[3]
-        for s in range(len(masks)):
-            size = _plant(data, space, split, train, copies, masks[s])
-            if size < 0:
-                return s, size
-            sizes[s] += size
-            for t in range(len(test)):
-                classify(space.nodes, space.counts, data.arity, data.values, test[t], answer)
-                for c in range(len(answer)):
-                    outputs[s, c, offset + t] = answer[c]
-        return len(masks), 0
-
-    def answer_all(nodes: Any, counts: Floats, arity: Ints, values: Floats, answers: Floats) -> None:
-        _ = sources
-        for row in range(len(answers)):
-            classify(nodes, counts, arity, values, row, answers[row])
-
-    return uncounted(grow, cache=True, nogil=True), uncounted(answer_all, cache=True, nogil=True)
+    Returns how many subsets are done and, if not all, what ran out. The last tree stays in `space`.
+    """
+    answer = space.sides[3]
+    for s in range(len(masks)):
+        size = _plant(data, space, split, train, copies, masks[s])
+        if size < 0:
+            return s, size
+        sizes[s] += size
+        for t in range(len(test)):
+            classify(space.nodes, space.counts, data.arity, data.values, test[t], answer)
+            for c in range(len(answer)):
+                outputs[s, c, offset + t] = answer[c]
+    return len(masks), 0
 
 
-grow, answer_all = _kernels(
-    zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("tree_*.py"))))
-)
+@entry
+def answer_all(nodes: Any, counts: Floats, arity: Ints, values: Floats, answers: Floats) -> None:
+    for row in range(len(answers)):
+        classify(nodes, counts, arity, values, row, answers[row])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numba
 import numpy as np
 
+from ....kernel_cache import kept
 from ...arrays import Floats, Ints
 from ...data.table import Table
 
@@ -20,6 +21,11 @@ def uncounted(function: _Function, **options: Any) -> _Function:
     """Compile without reference counts, since threads would fight over those of the shared arrays."""
     options |= {"_nrt": False, "error_model": "numpy"}
     return cast(_Function, numba.njit(**options)(function))
+
+
+def entry(function: _Function) -> _Function:
+    """A kernel that Python calls."""
+    return cast(_Function, kept(uncounted(function, nogil=True)))
 
 
 def step(function: _Function) -> _Function:

@@ -36,16 +36,10 @@ class OuterTest:
 
     def members(self, front: Sequence[Member], factory: ScorerFactory) -> tuple[Member, ...]:
         """The front, with how each member does on the test rows."""
-        table, metric = self._table, self._problem.metric
-        columns = np.unique(np.concatenate([member.features for member in front]))
-        splits = self._splits(len(columns))
-        scorers = (factory(table, columns, [split], metric) for split in splits)
-        forecasts = [
-            [scorer.forecast(np.isin(columns, member.features)) for member in front] for scorer in scorers
-        ]
-        rows, tested = np.concatenate([test for _, test in splits]), []
-        for member, parts in zip(front, zip(*forecasts, strict=True), strict=True):
-            predictions, confusion = np.concatenate([part.predictions for part in parts]), []
+        table, metric, tested = self._table, self._problem.metric, []
+        forecasts = self._forecasts([member.features for member in front], factory)
+        for member, (rows, parts, predictions) in zip(front, forecasts, strict=True):
+            confusion = []
             if metric.pooled and table.classes and np.isfinite(predictions).all():
                 classes = len(table.classes)
                 cells = np.bincount(
@@ -57,6 +51,24 @@ class OuterTest:
                 replace(member, test_loss=loss, test_size=parts[0].size, confusion=tuple(confusion))
             )
         return tuple(tested)
+
+    def losses(self, subsets: Sequence[Sequence[int]], factory: ScorerFactory) -> list[float | None]:
+        forecasts = self._forecasts(subsets, factory) if subsets else []
+        return [self._loss(parts, rows, predictions) for rows, parts, predictions in forecasts]
+
+    def _forecasts(
+        self, subsets: Sequence[Sequence[int]], factory: ScorerFactory
+    ) -> list[tuple[Ints, Sequence[Forecast], Floats]]:
+        """For each subset: the test rows, its forecast for each part of them, and its predictions."""
+        columns = np.unique(np.concatenate(subsets))
+        splits = self._splits(len(columns))
+        scorers = (factory(self._table, columns, [split], self._problem.metric) for split in splits)
+        forecasts = [[scorer.forecast(np.isin(columns, subset)) for subset in subsets] for scorer in scorers]
+        rows = np.concatenate([test for _, test in splits])
+        return [
+            (rows, parts, np.concatenate([part.predictions for part in parts]))
+            for parts in zip(*forecasts, strict=True)
+        ]
 
     def assess(self, features: Sequence[int], factory: ScorerFactory) -> tuple[Assessment, Floats]:
         """One subset's assessment, and its evidence for each test row."""

@@ -13,16 +13,20 @@ from .. import budget
 _FACTORS = (1.4, 0.7, 2, 0.5, 3, 0.3, 6, 0.15, 1.2, 0.85, 12, 0.05)
 
 
-def shortlist(problem: Problem, trials: Sequence[Trial]) -> tuple[Step, ...]:
+def shortlist(problem: Problem, trials: Sequence[Trial], supported: Sequence[int]) -> tuple[Step, ...]:
     """Largest first. Only their features and their optimism are of use."""
-    cap, steps = problem.settings.max_features or problem.table.features, dict[frozenset[int], Step]()
-    for step in _offers(problem, sorted(trials, key=lambda trial: trial.score)):
-        if 0 < len(step.features) <= cap and len(steps) < budget.SHORTLIST:
+    steps, backed = dict[frozenset[int], Step](), set(supported)
+    backed = {*problem.forced, *(f for gene in problem.genes if backed.intersection(gene) for f in gene)}
+    for step in _offers(problem, sorted(trials, key=lambda trial: trial.score), backed):
+        if step.features and problem.allows(step.features) and len(steps) < budget.SHORTLIST:
             steps.setdefault(frozenset(step.features), replace(step, features=tuple(sorted(step.features))))
-    return tuple(sorted(steps.values(), key=lambda step: -len(step.features)))
+    size = problem.cost_of if problem.priced else len
+    return tuple(sorted(steps.values(), key=lambda step: -size(step.features)))
 
 
-def _offers(problem: Problem, trials: Sequence[Trial]) -> Iterator[Step]:
+def _offers(problem: Problem, trials: Sequence[Trial], backed: set[int]) -> Iterator[Step]:
+    """But for all features and the finalists' own choices, they hold only features that a test has `backed`."""
+
     def bare(*features: int) -> Step:
         return Step(
             features=tuple({*problem.forced, *features}), score=0.0, loss=0.0, optimism=0.0, margin=0.0
@@ -31,7 +35,13 @@ def _offers(problem: Problem, trials: Sequence[Trial]) -> Iterator[Step]:
     def nearest(trial: Trial, factor: float) -> Step:
         size = len(trial.features) * factor
         steps = trial.path.steps if trial.path else [bare(*trial.features)]
-        return min(steps, key=lambda step: abs(math.log(len(step.features) / size)))
+        return min(
+            steps,
+            key=lambda step: (
+                abs(math.log(len(step.features) / size)),
+                set(step.features) != set(trial.features),
+            ),
+        )
 
     table, entered = problem.table, [trial for trial in trials if trial.features]
     yield bare(*(feature for gene in problem.genes for feature in gene))
@@ -40,4 +50,5 @@ def _offers(problem: Problem, trials: Sequence[Trial]) -> Iterator[Step]:
     if text := [f for gene in problem.genes if table.arity[list(gene)].max() > table.rows / 2 for f in gene]:
         yield from (bare(*text), bare(*text, *(entered[0].features if entered else ())))
     for trial in entered:
-        yield from (nearest(trial, factor) for factor in _FACTORS)
+        for step in (nearest(trial, factor) for factor in _FACTORS):
+            yield replace(step, features=tuple(backed.intersection(step.features)) or step.features)

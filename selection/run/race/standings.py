@@ -14,7 +14,7 @@ from ...problem import Problem
 from ...records import Brief, Race, Ranking, Trial
 from ...searches import search_class
 from .. import budget
-from ..planning import brief_for, gene_orders, placed, pooled
+from ..planning import brief_for, evidence, gene_orders, placed, pooled, seeds
 from .shortlist import shortlist
 
 # A favoured learner is dropped if its heat is behind the best by more than this share, and any other by any.
@@ -69,7 +69,11 @@ class Standings:
             return list(map(self._final, waiting))
         own = self._problem.learner.name
         if shortlists(self._problem) and own not in self._finals:
-            steps = shortlist(self._problem, [self._finals[learner.name] for learner in self._finalists])
+            steps = shortlist(
+                self._problem,
+                [self._finals[learner.name] for learner in self._finalists],
+                evidence(self._rankings).features,
+            )
             return [Race(brief=replace(self._opening, learner=own, genes=(), orders={}), shortlist=steps)]
         return []
 
@@ -80,6 +84,9 @@ class Standings:
             return brief_for(problem, self._search, own, self._rankings, self._finals.get(own))
         finals = [self._finals[learner.name] for learner in self._finalists]
         winner = min(finals, key=lambda trial: trial.score)
+        if problem.priced:
+            level = [winner, *(trial for trial in finals if trial.reach <= winner.score)]
+            winner = min(level, key=lambda trial: problem.cost_of(trial.features))
         spent = sum(trial.evaluations for trial in (*self._heats.values(), *finals))
         brief = brief_for(problem, self._search, winner.learner, self._rankings, winner, spent)
         # A heat on all the search's rows says as much about all features as a final does.
@@ -101,14 +108,17 @@ class Standings:
             for learner in self._field
             if (self._rows > budget.HEAT_ROWS and learner.gains_from_rows)
             or self._heats[learner.name].score
-            <= best + abs(best) * _BEHIND * (self._rows <= learner.favoured_rows)
+            <= best
+            + abs(best)
+            * _BEHIND
+            * (self._rows <= learner.favoured_rows or (self._problem.priced and learner.weighs))
         ]
 
     @cached_property
     def _opening(self) -> Brief:
         """The race sees every gene, unless the table is then too large to hold a fair number of its rows."""
         problem, table = self._problem, self._problem.table
-        orders = gene_orders(problem, {ranking.filter: ranking.features for ranking in self._rankings})
+        orders = gene_orders(problem, seeds(problem, self._rankings))
         cramped = self._field[0].search_rows(table, table.features) < min(_FEWEST_ROWS_UNSCREENED, self._rows)
         genes = pooled(list(orders.values()), 3 * budget.POOL) if cramped else ()
         places = placed(orders, genes or problem.genes)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from ...arrays import Floats, Masks
 from ...filters import FILTERS
 from ...records import FAILED, Path, Race, Trial
-from ...searches.choice import choose, selection_luck
+from ...searches.bargains import cheapest_path
+from ...searches.choice import CLEAR, choice_along, selection_luck
 from ...searches.elimination import eliminate, path_of, stake_of
 from ...searches.scored import SCORE
 from ...searches.space import Memo, SearchSpace, Tally
@@ -26,6 +27,7 @@ class _Entry(NamedTuple):
     score: float  # Free of optimism.
     everything: float  # The score of all features.
     stake: float
+    reach: float = FAILED
 
 
 def run_trial(race: Race, space: SearchSpace) -> Trial:
@@ -35,8 +37,9 @@ def run_trial(race: Race, space: SearchSpace) -> Trial:
     path = None
     if space.learner.weighs and not race.heat:
         head = np.isin(np.arange(space.genes), space.brief.start) if space.brief.start else None
-        path = eliminate(memo, head, tally)
-    features, score, everything, stake = _along(path, space) if path else _among_heads(memo, tally)
+        if steps := eliminate(memo, head, tally):
+            path = cheapest_path(memo, steps, tally) if space.priced else path_of(*steps)
+    features, score, everything, stake, reach = _along(path, space) if path else _among_heads(memo, tally)
     return Trial(
         search=race.search,
         learner=space.learner.name,
@@ -46,6 +49,7 @@ def run_trial(race: Race, space: SearchSpace) -> Trial:
         heat=race.heat,
         everything=_as_entered(everything, stake, space),
         path=path,
+        reach=reach,
     )
 
 
@@ -55,9 +59,10 @@ def _decide(race: Race, memo: Memo, tally: Tally) -> Trial:
     probes = [memo.probe(space.mask(subset), tally) for subset in subsets]
     # The built-in learners' optimism is in the units of their own metric.
     optimism = [step.optimism * space.metric.compiled for step in race.shortlist]
-    path = None if tally.failures else path_of(subsets, probes, optimism, FAILED, nested=False)
-    path = path and replace(path, stake=path.stake * _OWN_STAKE)
     best = int(np.argmin([probe.score for probe in probes]))
+    standard = probes[best] if space.priced else None
+    path = None if tally.failures else path_of(subsets, probes, optimism, FAILED, False, standard)
+    path = path and replace(path, stake=path.stake * _OWN_STAKE)
     return Trial(
         search=race.search,
         learner=space.learner.name,
@@ -70,14 +75,15 @@ def _decide(race: Race, memo: Memo, tally: Tally) -> Trial:
 
 
 def _along(path: Path, space: SearchSpace) -> _Entry:
-    steps = [step for step in path.steps if len(step.features) <= space.cap] or [path.steps[0]]
-    scores = np.array([step.score + step.optimism for step in steps])
-    chosen = choose(scores, np.array([len(step.features) for step in steps]), path, space)
+    step, best = choice_along(path, space)
+    # Two learners differ by more, by chance, than two subsets under one learner do.
+    score, noise = step.score + step.optimism, CLEAR * path.stake / math.sqrt(space.effective_rows)
     return _Entry(
-        tuple(sorted(steps[chosen].features)),
-        float(scores.min() + scores[chosen]) / 2,  # Either alone is noisier.
+        tuple(sorted(step.features)),
+        best if space.priced else (best + score) / 2,  # Either alone is noisier.
         path.steps[-1].score,
         path.stake,
+        score - max(step.margin, noise) if space.priced else FAILED,
     )
 
 
@@ -87,7 +93,7 @@ def _among_heads(memo: Memo, tally: Tally) -> _Entry:
     everything = memo.probe(np.ones(space.genes, bool), tally).score
     scores: Floats = memo.score(heads, tally).scores[:, SCORE] if len(heads) else np.empty(0)
     scores = scores + np.abs(np.where(scores < FAILED, scores, 0)) * selection_luck(space)[heads.sum(axis=1)]
-    if len(space.columns) <= space.cap or not len(heads):
+    if not space.limited or not len(heads):
         heads, scores = np.vstack([heads, np.ones(space.genes, bool)]), np.append(scores, everything)
     best = int(np.argmin(scores))
     guess = memo.probe(np.zeros(space.genes, bool), Tally()).score
@@ -96,13 +102,13 @@ def _among_heads(memo: Memo, tally: Tally) -> _Entry:
 
 
 def _heads(space: SearchSpace) -> Masks:
-    """Of each filter's order, within max-features. What a conclusive filter found leads the others' heads too."""
+    """Of each filter's order, within the caps. What a conclusive filter found leads the others' heads too."""
     orders = space.brief.orders
     sure = [gene for name, order in orders.items() if FILTERS[name].conclusive for gene in order[:2]]
     lists = [list(dict.fromkeys([*sure, *order])) for order in orders.values()]
-    room, heads = space.cap - space.forced, dict[frozenset[int], None]()
+    heads = dict[frozenset[int], None]()
     for order in lists:
-        fitting = int((np.cumsum(space.widths[order]) <= room).sum())
+        fitting = space.fitting(order)
         for length in _FEW_HEADS if space.learner.weighs else _MANY_HEADS:
             heads[frozenset(order[: min(length, fitting)])] = None
     chosen = [list(head) for head in heads if 0 < len(head) < space.genes]

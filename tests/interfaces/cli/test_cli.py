@@ -209,7 +209,7 @@ def test_a_killed_run_has_a_report_and_resumes(long_run, here):
 def test_ctrl_c_during_the_first_compilation_is_clean(here):
     cold = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")}
     with running(here, "run", "table.csv", "--local", "--out", "run", env=cold) as skerry:
-        eventually(lambda: list(here.glob("cache/**/*.nbi")))
+        eventually(lambda: list(here.glob("cache/**/*.kernel")))
         assert skerry.interrupt() == 130
     assert "Traceback" not in skerry.log.read_text()
     assert result_in(here / "run")["status"] == "interrupted"

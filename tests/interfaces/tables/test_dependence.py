@@ -91,7 +91,7 @@ def test_a_counter_is_set_aside_in_any_order_and_an_amount_is_not(name):
     frame = troubles.noise(rng, 200).assign(
         **{name: 500 + rng.permutation(200), "paid": rng.permutation(10**5)[:200]}
     )
-    assert prepared(frame).aside == (name,)
+    assert prepared(frame).aside.keys() == {name}
 
 
 @given(seed=seeds, rows=sizes, classes=st.booleans(), shuffled=st.booleans())

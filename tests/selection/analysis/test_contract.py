@@ -8,7 +8,6 @@ import pytest
 
 from skerry.selection.analysis.base import finished
 from skerry.selection.analysis.result import ANALYSES, result_of
-from skerry.selection.analysis.substitutes import substitutes
 from skerry.selection.data.settings import Settings
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.ledger import Ledger
@@ -22,7 +21,7 @@ def ledger(classes, outer):
     return solve(define_problem(table, Settings(learner="linear", evaluations=100, outer=outer)))
 
 
-@pytest.mark.parametrize("analysis", [*ANALYSES, substitutes])
+@pytest.mark.parametrize("analysis", ANALYSES)
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("outer", [0, 3])
 def test_an_analysis_gives_the_same_value_again_and_after_a_trip_through_json(analysis, classes, outer):

@@ -14,12 +14,11 @@ from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
 from skerry.selection.run.definition import define_problem
-from skerry.selection.run.ledger import Ledger
 from skerry.selection.run.serial import evolve, solve
 from skerry.selection.run.work import Work
 from skerry.selection.searches.scored import Scored
 from skerry.selection.searches.space import SearchSpace, Tally
-from support import dataset, mixed_table, numeric_table, planted
+from support import dataset, mixed_table, numeric_table, planted, ranked
 
 
 def answer(table, **options):
@@ -135,7 +134,7 @@ def test_a_wide_table_is_screened_and_a_long_one_sampled(monkeypatch):
 @pytest.mark.parametrize(("learner", "most"), [("nb", 2_000), ("mine:model", 50)])
 def test_a_large_budget_gets_more_epochs_not_longer_ones(learner, most):
     brief = (
-        Ledger(define_problem(planted(), Settings(learner=learner, filters=(), evaluations=10**7)))
+        ranked(define_problem(planted(), Settings(learner=learner, filters=(), evaluations=10**7)))
         .accounts[0]
         .brief
     )
@@ -144,7 +143,7 @@ def test_a_large_budget_gets_more_epochs_not_longer_ones(learner, most):
 
 def test_a_search_that_is_out_of_time_concludes_from_its_checkpoint():
     problem = define_problem(planted(), Settings(learner="nb", outer=0, filters=(), time_limit=10))
-    ledger, work = Ledger(problem), Work(problem)
+    ledger, work = ranked(problem), Work(problem)
     (task,) = ledger.due(1, elapsed=0)
     ledger.record(evolve(work, task, until=1))
     assert ledger.due(1, elapsed=1)[0].key == "0/evolve/1"

@@ -13,14 +13,13 @@ from skerry.selection.learners import LEARNERS
 from skerry.selection.records import FAILED, Conclude, Island
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.epoch_span import Turn
-from skerry.selection.run.ledger import Ledger
 from skerry.selection.run.serial import solve
 from skerry.selection.run.work import Work
-from skerry.selection.searches import moga, search_class
-from skerry.selection.searches.published import dominance, founders, undominated, validation_splits
+from skerry.selection.searches.papers import moga, search_class
+from skerry.selection.searches.papers.published import dominance, founders, undominated, validation_splits
 from skerry.selection.searches.scored import LOSS, SCORE, SIZE, Scored, pack, unpack
 from skerry.selection.searches.space import SearchSpace, Tally
-from support import mixed_table, numeric_table, planted
+from support import mixed_table, numeric_table, planted, ranked
 
 SEARCHES = ["moga", "fss", "mofss", "steady-state"]
 POINTS = st.lists(st.tuples(st.integers(0, 5), st.integers(1, 5)), min_size=2, max_size=20)
@@ -96,7 +95,7 @@ def test_a_budget_bounds_the_subsets_tried(search):
 @pytest.mark.parametrize("search", SEARCHES)
 def test_an_epoch_is_a_function_of_its_island_and_any_epoch_can_be_the_last(search):
     problem = define_problem(planted(), Settings(search=search, outer=0, islands=1))
-    brief, warm, island = Ledger(problem).accounts[0].brief, Work(problem), Island(index=0)
+    brief, warm, island = ranked(problem).accounts[0].brief, Work(problem), Island(index=0)
     for _ in range(3):
         sent = msgspec.json.decode(msgspec.json.encode(island), type=Island)
         island, anew = warm.advance(Turn(brief, island, None)), Work(problem).advance(Turn(brief, sent, None))
@@ -114,7 +113,7 @@ def test_a_migrant_enters_unless_migration_is_off(search, migration):
     problem = define_problem(
         planted(features=40), Settings(search=search, outer=0, islands=2, migration=migration)
     )
-    brief, work, migrant = Ledger(problem).accounts[0].brief, Work(problem), np.arange(40) < 3
+    brief, work, migrant = ranked(problem).accounts[0].brief, Work(problem), np.arange(40) < 3
     founded = work.advance(Turn(brief, Island(index=0), None))
     population = unpack(work.advance(Turn(brief, founded, pack(migrant))).population, 40)
     assert len(population) == len(unpack(founded.population, 40))

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...selection.arrays import Floats
-from ...selection.data.table import Table
+from ....selection.arrays import Floats
+from ....selection.data.table import Table
 
 _FEWEST_MOMENTS = 30
 _MOST_COLUMNS = 50

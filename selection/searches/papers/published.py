@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Masks, Split
-from .scored import LOSS, SCORE, SIZE, Scored, front_of
-from .space import Memo, SearchSpace, Tally
+from ...arrays import Floats, Ints, Masks, Split
+from ..scored import LOSS, SCORE, SIZE, Scored, front_of
+from ..space import Memo, SearchSpace, Tally
 
 _SEEDED_SHARE = 4  # One founder in this many comes from the filters.
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ...selection.arrays import Floats, Ints
-from ...selection.data.table import Table
-from ...selection.randomness import stream
+from ....selection.arrays import Floats, Ints
+from ....selection.data.table import Table
+from ....selection.randomness import stream
 
 _BLOCK_CELLS = 2**21
 _QUERIES = 120  # Rows whose surroundings are looked at, to tell whether the table has copies at all.

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Masks
-from ..data.settings import Settings
-from ..records import FAILED
-from .base import Epoch, Evolved, Search, Shape
+from ...arrays import Floats, Ints, Masks
+from ...data.settings import Settings
+from ...records import FAILED
+from ..base import Epoch, Evolved, Search, Shape
+from ..scored import SCORE, SIZE, Scored
+from ..space import SearchSpace, Tally
 from .published import (
     dominance,
     first_of_each,
@@ -15,8 +17,6 @@ from .published import (
     validation_splits,
     with_least_error,
 )
-from .scored import SCORE, SIZE, Scored
-from .space import SearchSpace, Tally
 
 POPULATION = 100
 GENERATIONS = 50
@@ -59,7 +59,10 @@ class Moga(Search):
     def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
         """The front's scores are the averages of a last cross-validation."""
         last = populations[undominated(populations.scores)]
-        if not self.space.learner.size.counts_features and (last.scores[:, SIZE] > 1).any():
+        if (
+            not (self.space.learner.size.counts_features or self.space.priced)
+            and (last.scores[:, SIZE] > 1).any()
+        ):
             # A lone leaf uses no feature. Nothing is smaller in any fold, so it could outlast every real tree.
             last = last[last.scores[:, SIZE] > 1]
         last = last[first_of_each(last.masks)]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Masks
-from ..data.settings import Settings
-from ..records import FAILED
-from .base import Epoch, Evolved, Search, Shape
+from ...arrays import Masks
+from ...data.settings import Settings
+from ...records import FAILED
+from ..base import Epoch, Evolved, Search, Shape
+from ..scored import SCORE, SIZE, Scored
+from ..space import SearchSpace, Tally
 from .published import plain_score, undominated, validation_splits, with_least_error
-from .scored import SCORE, SIZE, Scored
-from .space import SearchSpace, Tally
 
 _BATCH = 512
 # MOFSS keeps this many subsets of one error and size, and fewer on a table so wide that they pass _TIED_BITS.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...selection.arrays import Ints
-from ...selection.data.table import Table
-from ..text import counted, quoted
-from .column_checks import Checked
+from ....selection.arrays import Ints
+from ....selection.data.table import Table
+from ...text import counted, quoted
+from ..column_checks import Checked
 from .copies import copies, merged
 from .timelines import follows_time
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Masks
-from ..data.settings import Settings
-from .base import Epoch, Evolved, Search, Shape
+from ...arrays import Floats, Ints, Masks
+from ...data.settings import Settings
+from ..base import Epoch, Evolved, Search, Shape
+from ..scored import SCORE, Scored
+from ..space import SearchSpace, Tally
 from .published import founders, plain_score, with_least_error
-from .scored import SCORE, Scored
-from .space import SearchSpace, Tally
 
 ISLANDS = 4
 POPULATION = 32  # Of each island.

@@ -1,0 +1,64 @@
+"""What a result says of single features, in words: their worth, their substitutes, their cost and their q-values."""
+
+from ...selection.analysis.result import Result
+from ...selection.analysis.worth import Swap, Worth
+from ...selection.filters.base import FDR
+from ...selection.metrics import metric_named
+from ..text import counted, listed
+
+Q_VALUE = (
+    "A q-value of 0.05 means that, of the features with that q-value or less, about 5% at most are expected to be "
+    "false finds. It is not the chance that one feature is false, and it says nothing of cause, of strength, or of "
+    "whether a model needs the feature."
+)
+
+
+def related(result: Result) -> str:
+    if result.related is None:
+        return ""
+    if not result.related:
+        return "No feature passes the test of being related to the target, alone or with one other."
+    count = f"{len(result.related):,} of {counted(result.data.features, 'feature')}"
+    return f"Related to the target, needed or not: {count}, with at most {FDR:.0%} false finds expected."
+
+
+def cost(result: Result) -> str:
+    if not result.settings.priced or result.choice is None or not result.selected:
+        return ""
+    chosen, best = result.front[result.choice].cost or 0, result.front[-1].cost or 0
+    cap = "" if result.settings.max_cost is None else f" of at most {amount(result.settings.max_cost)}"
+    rival = f" The best-scoring subset costs {amount(best)}." if best > chosen else ""
+    return f"Cost: {amount(chosen)}{cap}.{rival}"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.10g}"
+
+
+def failing(result: Result) -> str:
+    return f"It fails whenever it is given {listed(result.failing, 'or')}." if result.failing else ""
+
+
+def rise(entry: Worth | Swap, metric: str) -> str:
+    """Of the loss. For a loss that is a percentage, in points."""
+    return "not tested" if entry.rise is None else _signed(entry.rise, entry, metric)
+
+
+def interval(entry: Worth | Swap, metric: str) -> str:
+    if entry.interval is None:
+        return "one fold only" if entry.folds else ""
+    return " to ".join(_signed(bound, entry, metric) for bound in entry.interval)
+
+
+def rise_title(metric: str) -> str:
+    entry = metric_named(metric)
+    return f"{entry.loss_name}{' (points)' if entry.percent else ''}"
+
+
+def _signed(value: float, entry: Worth | Swap, metric: str) -> str:
+    """To about two digits of the largest of the entry's figures."""
+    if metric_named(metric).percent:
+        return f"{100 * value:+z.1f}"
+    largest = max(map(abs, (value, *(entry.interval or ()))))
+    digits = 1 - int(f"{largest:e}".partition("e")[2])
+    return f"{value:+z,.{max(digits, 0)}f}" if -10 < digits < 8 else f"{value:+z.1e}"

@@ -1,0 +1,1 @@
+"""What ties rows to one another: copies, a shared identifier, or time."""

@@ -1,0 +1,110 @@
+"""A column as a few bounded scores, each of which is one way in which it may go with another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...data.table import Table
+
+_MOST_LEVELS = 12  # Of a nominal feature, or classes of a target, that get a score of their own.
+_MOST_CLASSES = 32
+_STRETCHES, _STRETCH_ROWS = 8, 1_000  # From so many rows, each eighth of a number's range is tried too.
+# How a feature's chance of a false find is shared among its scores.
+_TREND, _BEND, _GAPS, _STRETCH = 0.8, 0.1, 0.1, 0.05
+
+
+@dataclass(frozen=True)
+class Directions:
+    scores: Floats  # Rows x directions.
+    owner: Ints  # The feature behind each.
+    share: Floats  # They add up to 1 for each feature.
+
+
+def of_target(table: Table) -> Directions:
+    """A number's rank and its distance from the middle, or an indicator for each class. The commonest come first."""
+    if table.regression:
+        trend = _ranks(table.target[:, None])
+        return _gathered([(trend, [0], _TREND), (_bends(trend), [0], _BEND)])
+    return _gathered([(_indicators(table.target, _MOST_CLASSES), [0], 1.0)])
+
+
+def of_features(table: Table, target: Floats, halves: Ints) -> Directions:
+    """All that a test of single features tries. `target` is a score of it, and `halves` part the rows in two."""
+    numeric, gaps = np.flatnonzero(table.arity == 0), np.isnan(table.values)
+    trends = _ranks(table.values[:, numeric])
+    gappy = numeric[gaps[:, numeric].any(axis=0)]
+    parts = [(trends, numeric, _TREND), (_bends(trends), numeric, _BEND), (gaps[:, gappy], gappy, _GAPS)]
+    if table.rows >= _STRETCH_ROWS:
+        stretch = np.floor((trends + 0.5) * _STRETCHES).astype(np.int64)
+        parts.append((_learned(stretch, target, halves), numeric, _STRETCH))
+    for feature in np.flatnonzero(table.arity):
+        codes = _codes(table.values[:, feature])
+        parts.append((levels := _indicators(codes, _MOST_LEVELS), [feature], 1 / max(levels.shape[1], 1)))
+        if levels.shape[1] > _MOST_LEVELS / 2:
+            parts.append((_learned(codes[:, None], target, halves), [feature], 0.5))
+    return _gathered(parts)
+
+
+def for_pairs(table: Table) -> Directions:
+    """At most three scores of each feature, and none that rests on a few rows."""
+    numeric = np.flatnonzero(table.arity == 0)
+    trends = _ranks(table.values[:, numeric])
+    parts: list = [(trends, numeric, 1.0), (_bends(trends), numeric, 1.0)]
+    parts += [(_indicators(_codes(table.values[:, f]), 3), [f], 1.0) for f in np.flatnonzero(table.arity)]
+    found = _gathered(parts)
+    squares = found.scores * found.scores
+    even = (squares * squares).mean(axis=0) < 20
+    return Directions(found.scores[:, even], found.owner[even], found.share[even])
+
+
+def _gathered(parts: list) -> Directions:
+    """Standardised, and without those that are constant."""
+    scores = np.hstack([part for part, _, _ in parts], dtype=np.float64)
+    owner = np.concatenate([np.broadcast_to(owners, part.shape[1]) for part, owners, _ in parts])
+    share = np.concatenate([np.full(part.shape[1], share) for part, _, share in parts])
+    scores -= scores.mean(axis=0)
+    spread = np.sqrt((scores * scores).mean(axis=0))
+    live = spread > 1e-9
+    owner, share = owner[live].astype(np.int64), share[live]
+    return Directions(scores[:, live] / spread[live], owner, share / np.bincount(owner, share)[owner])
+
+
+def _ranks(values: Floats) -> Floats:
+    """Mid-ranks between -1/2 and 1/2. A missing value is in the middle."""
+    gaps, places = np.isnan(values.T), np.arange(len(values))
+    columns = np.ascontiguousarray(np.where(gaps, np.inf, values.T))
+    order = np.argsort(columns, axis=1)
+    ordered, rises = np.take_along_axis(columns, order, axis=1), np.ones((len(order), len(values) + 1), bool)
+    rises[:, 1:-1] = ordered[:, 1:] > ordered[:, :-1]
+    first = np.maximum.accumulate(rises[:, :-1] * places, axis=1)
+    from_the_end = np.maximum.accumulate(rises[:, :0:-1] * places, axis=1)[:, ::-1]
+    np.put_along_axis(columns, order, (first + len(values) - from_the_end) / 2, axis=1)
+    return np.where(gaps, 0, columns / np.maximum(len(values) - gaps.sum(axis=1, keepdims=True), 1) - 0.5).T
+
+
+def _bends(trends: Floats) -> Floats:
+    """What their squares add to them."""
+    squares = trends * trends
+    slope = (squares * trends).sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+    return squares - slope * trends
+
+
+def _codes(column: Floats) -> Ints:
+    return np.unique(np.nan_to_num(column, nan=-1), return_inverse=True)[1]
+
+
+def _indicators(codes: Ints, most: int) -> np.ndarray:
+    """Of two values, the second would only repeat the first."""
+    counts = np.bincount(codes)
+    seen = np.count_nonzero(counts)
+    return codes[:, None] == np.argsort(-counts, kind="stable")[: min(most, seen - (seen <= 2))]
+
+
+def _learned(codes: Ints, target: Floats, halves: Ints) -> Floats:
+    """For one half of the rows, what the other half's targets say of their code. It sees any shape at all."""
+    cells, known = codes + np.arange(codes.shape[1]) * (codes.max(initial=0) + 1), halves == 0
+    size, seen = int(cells.max(initial=0)) + 1, cells[known].ravel()
+    sums = np.bincount(seen, np.repeat(target[known], codes.shape[1]), size)
+    effects = (sums / (np.bincount(seen, minlength=size) + 3))[cells]
+    return np.where(known[:, None], 0, effects - effects[~known].sum(axis=0) / max(np.sum(~known), 1))

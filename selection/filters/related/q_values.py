@@ -1,0 +1,96 @@
+"""From each feature's tests, alone and with its best partner, to its q-value."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...data.folds import sample
+from ...data.table import Table
+from ...numerics.panels import product
+from ...randomness import stream
+from ..base import FDR, Verdict, with_classes
+from ..pairs import pairs
+from . import directions
+from .chance import Chance
+
+_PAIR_SHARE = 0.1  # Of a feature's chance of a false find. The rest goes to its tests alone.
+_LEAST = 1e-300
+_BLOCK_CELLS = 2**18
+_PAIR_ROWS, _FEWEST_PAIR_ROWS = 5_000, 100  # On fewer rows no pair could pass.
+_PAIR_CELLS = 4_000_000
+_PAIR_TARGETS = 3
+_PAIR_PRODUCTS = 400_000_000  # Rows x features x partners.
+_MOST_PAIRS = 1_000_000
+
+
+def related(table: Table, rows: Ints | None = None, in_time_order: bool = False, fdr: float = FDR) -> Verdict:
+    """A feature's score is -log10 of its p-value. Its q-value is the least expected share of false finds at which it
+    is found, after Benjamini and Hochberg."""
+    rows = np.arange(table.rows) if rows is None else rows
+    alone = _alone(table, rows, in_time_order)
+    if table.features > 1 and len(rows) >= _FEWEST_PAIR_ROWS:
+        alone = np.minimum(
+            alone / (1 - _PAIR_SHARE), _paired(table, rows, in_time_order, alone) / _PAIR_SHARE
+        )
+    order = np.argsort(-alone, kind="stable")
+    found = np.empty(table.features)
+    found[order] = np.minimum.accumulate(alone[order] * table.features / np.arange(table.features, 0, -1))
+    # Rounded, since libraries differ in the last digits of a tail.
+    q_values = np.array([float(f"{q:.3g}") for q in np.clip(found, _LEAST, 1)])
+    scores = np.round(0 - np.log10(np.clip(alone, _LEAST, 1)), 4)
+    return Verdict(scores, tuple(np.flatnonzero(q_values <= fdr).tolist()), q_values)
+
+
+def _alone(table: Table, rows: Ints, in_time_order: bool) -> Floats:
+    bare, found = table.take(rows, np.arange(0)), np.full(table.features, np.inf)
+    chance, target = Chance(bare, in_time_order), directions.of_target(bare)
+    if not len(target.owner):
+        return found
+    for block in _blocks(np.arange(table.features), len(rows)):
+        own = directions.of_features(table.take(rows, block), target.scores[:, 0], chance.units % 2)
+        p_values = chance.of_all(own.scores, target.scores) / np.outer(own.share, target.share)
+        np.minimum.at(found, block[own.owner], p_values.min(axis=1))
+    return found
+
+
+def _paired(table: Table, rows: Ints, in_time_order: bool, alone: Floats) -> Floats:
+    """Each score's best partner is found by a plain product, then tested at the price of all it could have had."""
+    most = min(_PAIR_ROWS, max(1_000, _PAIR_CELLS // table.features))
+    rows = sample(table, rows, most, stream(0, "pair rows"))
+    columns = np.sort(np.argsort(alone, kind="stable")[: 3 * _PAIR_CELLS // len(rows)])
+    part, found = table.take(rows, columns), np.full(table.features, np.inf)
+    chance, targets = Chance(part, in_time_order), directions.of_target(part).scores[:, :_PAIR_TARGETS]
+    partners = _partners(part, alone[columns])
+    theirs = directions.for_pairs(part.narrowed(partners))
+    if not len(theirs.owner):
+        return found
+    tried = len(theirs.owner) * table.features / len(partners) * targets.shape[1]
+    for block in _blocks(np.arange(part.features), len(rows)):
+        own = directions.for_pairs(part.narrowed(block))
+        itself = block[own.owner][:, None] == partners[theirs.owner]
+        for target in targets.T[:, :, None]:
+            sums = np.abs(product(own.scores * (target * chance.weights), theirs.scores))
+            best = np.where(itself, -1, sums).argmax(axis=1)
+            partner = theirs.scores[:, best]
+            # An unrelated feature may be independent of its partner, or the two of them of the target.
+            p_values = np.maximum(
+                chance.of_each(own.scores, partner * target), chance.of_each(own.scores * partner, target)
+            )
+            price = tried * np.bincount(own.owner)[own.owner]
+            np.minimum.at(found, columns[block[own.owner]], np.where(itself.all(axis=1), 1, p_values) * price)
+    return found
+
+
+def _partners(table: Table, alone: Floats) -> Ints:
+    """All features or, of too many, those that do best alone and those that the quick filter of pairs favours."""
+    most = max(8, min(_PAIR_PRODUCTS // table.rows, _MOST_PAIRS) // table.features)
+    if table.features <= most:
+        return np.arange(table.features)
+    orders = np.argsort([alone, -pairs(with_classes(table)).scores], kind="stable")
+    return np.unique(orders[:, : most // 2])
+
+
+def _blocks(columns: Ints, rows: int) -> Iterator[Ints]:
+    step = max(1, _BLOCK_CELLS // rows)
+    return (columns[start : start + step] for start in range(0, len(columns), step))

@@ -1,0 +1,52 @@
+"""The changes to its choice that an outer fold tries: a feature dropped, or swapped for one that looks like it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.association import associations
+from ...problem import Problem
+from ...records import Brief
+
+_LEAST_ASSOCIATION = 0.5
+_LOOKALIKES = 3  # For each feature.
+_MOST_CANDIDATES = 400
+_GOLDEN = 0.6180339887
+Bundle = tuple[int, ...]
+
+
+class Trade(NamedTuple):
+    out: Bundle
+    into: Bundle = ()
+
+    def applied(self, features: Bundle) -> Bundle:
+        return tuple(sorted({*features, *self.into}.difference(self.out)))
+
+
+def trades(problem: Problem, brief: Brief, chosen: Bundle, most: int) -> list[Trade]:
+    """Those that the search's own rows suggest. Of more than `most`, the folds take different ones in turn."""
+    bundle_of = {feature: bundle for bundle in problem.bundles for feature in bundle}
+    place = {f: n for n, f in enumerate(brief.path.steps[-1].features if brief.path else brief.supported)}
+    ranked = sorted(chosen, key=lambda feature: place.get(feature, len(place)))
+    # Beyond so many, a feature would have its turn in too few folds.
+    held = list(dict.fromkeys(bundle_of[feature] for feature in ranked))[: most * len(problem.outer) // 4 + 1]
+    pool = [*brief.supported, *(feature for gene in brief.genes for feature in gene)]
+    others = [f for f in dict.fromkeys(pool) if f not in set(chosen)][:_MOST_CANDIDATES]
+    swaps = []
+    if others:
+        columns = np.array([*(bundle[0] for bundle in held), *others])
+        strengths = associations(problem.table, problem.training_rows(brief.search), columns)
+        for bundle, strength in zip(held, strengths[:, len(held) :], strict=False):
+            best = np.argsort(-strength, kind="stable")[:_LOOKALIKES]
+            swaps += [
+                (rank, Trade(bundle, bundle_of[others[other]]))
+                for rank, other in enumerate(best)
+                if strength[other] >= _LEAST_ASSOCIATION
+            ]
+
+    def turn(trade: Trade) -> float:
+        return (trade.out[0] * _GOLDEN + brief.search / len(problem.outer)) % 1
+
+    drops = sorted(map(Trade, held), key=turn)[: max(most - len(swaps), 2 * most // 3)]
+    swaps.sort(key=lambda swap: swap[0] / 2 + turn(swap[1]))
+    return list(dict.fromkeys([*drops, *(trade for _, trade in swaps)]))[:most]

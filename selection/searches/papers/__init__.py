@@ -1,0 +1,1 @@
+"""The searches of the two papers, as they were published."""
