@@ -1,10 +1,14 @@
+import datetime
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from files import saved
+from files import clinic, loaded, saved
 from skerry import read_table
 from skerry.interfaces.tables.reading.dates import dates, declared_dates
 
@@ -77,3 +81,15 @@ def test_arff_dates_follow_their_declaration_where_they_could_be_read_both_ways(
         pd.Timestamp("2024-02-01"),
         pd.NaT,
     ]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet", "spark.parquet"])
+def test_the_end_of_the_calendar_becomes_a_number_of_days(tmp_path, name):
+    ends = [datetime.datetime(9999, 12, 31), datetime.datetime(1970, 1, 11)] * 20
+    frame, path = clinic().assign(age=np.array(ends, "datetime64[us]")), tmp_path / name
+    if name.endswith("parquet"):
+        spark = {"use_deprecated_int96_timestamps": True, "store_schema": False} if "spark" in name else {}
+        pyarrow.parquet.write_table(pa.table(frame), path, **spark)
+    else:
+        (frame.to_csv if name.endswith("csv") else frame.to_excel)(path, index=False)
+    assert loaded(path).table.values[:2, 0].tolist() == [2_932_896, 10]

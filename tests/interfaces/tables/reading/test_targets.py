@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from files import clinic, loaded, saved
-from skerry import InputError, read_table
-from skerry.interfaces.tables.reading.targets import check_target
+from skerry import InputError, IslandSelector, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DAYS = pd.date_range("2024-01-01", periods=40)
@@ -43,7 +42,7 @@ def test_a_target_of_another_kind_is_refused_by_name(tmp_path, kind, values):
         with pytest.raises(InputError, match=refusal):
             read_table(path)
     with pytest.raises(InputError, match=refusal):
-        check_target(frame["outcome"])
+        IslandSelector().fit(frame[["age", "income"]], frame["outcome"])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +50,7 @@ def test_a_target_of_another_kind_is_refused_by_name(tmp_path, kind, values):
 )
 def test_survival_pairs_and_several_outputs_are_named(y):
     with pytest.raises(InputError, match=r"it has 2.*survival pairs, several labels"):
-        check_target(y)
+        IslandSelector().fit(np.eye(9), y)
 
 
 @pytest.mark.parametrize(
