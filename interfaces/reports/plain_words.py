@@ -3,6 +3,7 @@
 from ...selection.analysis.result import Result
 from ...selection.metrics import metric_named
 from ..text import counted, listed, quoted
+from .evidence import amount
 from .sentences import forced, loss
 
 # By the name of a loss.
@@ -30,7 +31,9 @@ def plain_answer(result: Result) -> str:
         return f"{asked} It was stopped before the end.{found}"
     if not result.selected:
         return f"{asked} On rows that were held back as a test, what it found did not clearly beat a blind guess."
-    parts = [asked, f"It recommends {len(result.selected):,} of the {data.features:,}."]
+    cost = result.front[result.choice or 0].cost if result.settings.priced else None
+    price = "" if cost is None else f", at a cost of {amount(cost)}"
+    parts = [asked, f"It recommends {len(result.selected):,} of the {data.features:,}{price}."]
     if held := forced(result):
         parts.append(f"{listed(held)} {'were' if held[1:] else 'was'} forced in, not chosen.")
     if estimate:

@@ -4,6 +4,7 @@ import shlex
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -13,12 +14,13 @@ from ...agents.whole_file import write_whole
 from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ...selection.analysis.result import Result
 from ...selection.analysis.substitutes import Substitute
+from ...selection.analysis.worth import Swap, Worth
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import Checkpoint, Ranking
 from ...selection.run.ledger import Ledger
 from ..text import counted, duration
-from . import sentences
+from . import evidence, sentences
 from .document import standalone
 from .plain_words import plain_answer
 
@@ -39,10 +41,24 @@ class Words(msgspec.Struct, frozen=True):
     caveats: list[str]
     effort: str
     plain: str
+    related: str
+    q_value: str
+    rise: str
+
+
+class Change(msgspec.Struct, frozen=True):
+    """What it did to the loss to drop a feature or, among `swaps`, to put this one in its place."""
+
+    feature: str
+    rise: str
+    interval: str
+    folds: int
+    works: bool = False
+    swaps: tuple["Change", ...] = ()
 
 
 class Facts(msgspec.Struct, frozen=True):
-    """All that the report shows. It is small, and holds nothing of the table but names and trees."""
+    """All that the report shows. It holds nothing of the table but names and trees."""
 
     name: str
     version: str
@@ -50,20 +66,14 @@ class Facts(msgspec.Struct, frozen=True):
     command: str
     reading: tuple[str, ...]
     result: Result
-    frequency: list[tuple[str, float]]  # Moved out of the result, and without the features never chosen.
     percent: bool
     words: Words
     substitutes: tuple[Substitute, ...]
     traces: list[tuple[tuple[int, float, float], ...]]  # Of each island of the search on all rows.
     rankings: dict[str, list[tuple[str, float]]]
     notes: list[tuple[float, str]]
-    # The features of each point of the front, moved out of the result: a 0 or a 1 for each of `offered`.
-    offered: tuple[str, ...]
-    members: tuple[str, ...]
-    fold_sizes: tuple[int, ...]  # In place of the outer folds' features.
-    forced: tuple[str, ...]
+    offered: tuple[str, ...]  # The features of the front, in the table's order.
     resume: str  # The command that goes on with an unfinished run.
-    priced: bool = False  # Whether features have costs of their own.
 
 
 def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
@@ -71,7 +81,31 @@ def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
 
 
 def render(facts: Facts) -> str:
-    return standalone("report", facts)
+    return standalone("report", for_page(facts))
+
+
+def for_page(facts: Facts) -> dict[str, Any]:
+    """With the result's long lists of names in shorter forms, and its figures of worth in words."""
+    result = facts.result
+    shares = result.stability.frequency if result.stability else {}
+    subsets = (set(point.features) for point in result.front)
+    return msgspec.structs.asdict(facts) | {
+        "result": replace(
+            result,
+            stability=result.stability and replace(result.stability, frequency={}),
+            front=tuple(replace(point, features=()) for point in result.front),
+            folds=tuple(replace(fold, selected=()) for fold in result.folds),
+            worth=None,
+            related=None,
+        ),
+        "frequency": [(name, share) for name, share in shares.items() if share],
+        "members": ["".join("01"[name in subset] for name in facts.offered) for subset in subsets],
+        "foldSizes": [len(fold.selected) for fold in result.folds],
+        "worth": result.worth and [_change(entry, result.metric) for entry in result.worth],
+        "related": list((result.related or {}).items()),
+        "forced": sentences.forced(result),
+        "priced": result.settings.priced,
+    }
 
 
 def facts_of(ledger: Ledger, origin: Origin = _NOWHERE, folder: Path | None = None) -> Facts:
@@ -113,9 +147,7 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
             case Ended():
                 ended = event
     result, origin = ended.result, started.origin
-    shares = result.stability.frequency if result.stability else {}
-    subsets = [set(point.features) for point in result.front]
-    offered = tuple(filter(set().union(*subsets).__contains__, started.names))
+    offered = {name for point in result.front for name in point.features}
     unfinished = result.status != "complete"
     words = _words(result, origin, ended.at)
     if unfinished and notes and notes[-1][1].startswith("Failed: "):
@@ -127,25 +159,25 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
         time=started.time,
         command=shlex.join(["skerry", *origin.command]) if origin.command else "",
         reading=tuple(note for note in origin.notes if note not in origin.alarms),
-        result=replace(
-            result,
-            stability=result.stability and replace(result.stability, frequency={}),
-            front=tuple(replace(point, features=()) for point in result.front),
-            folds=tuple(replace(fold, selected=()) for fold in result.folds),
-        ),
-        offered=offered,
-        members=tuple("".join("01"[name in subset] for name in offered) for subset in subsets),
-        fold_sizes=tuple(len(fold.selected) for fold in result.folds),
-        frequency=[(name, share) for name, share in shares.items() if share],
+        result=result,
+        offered=tuple(name for name in started.names if name in offered),
         percent=metric_named(result.metric).percent,
         words=words,
         substitutes=ended.stand_ins,
         traces=traces,
-        rankings=dict(sorted(rankings.items())),
+        rankings={name: rankings[name] for name in sorted(result.settings.filters or ()) if name in rankings},
         notes=list(notes),
-        forced=tuple(sentences.forced(result)),
         resume=sentences.resume_command(folder.absolute(), result.learner) if folder and unfinished else "",
     )
+
+
+def _change(entry: Worth | Swap, metric: str) -> Change:
+    change = Change(
+        entry.feature, evidence.rise(entry, metric), evidence.interval(entry, metric), entry.folds
+    )
+    if isinstance(entry, Swap):
+        return replace(change, works=entry.works)
+    return replace(change, swaps=tuple(_change(swap, metric) for swap in entry.swaps))
 
 
 def _words(result: Result, origin: Origin, seconds: float) -> Words:
@@ -159,7 +191,12 @@ def _words(result: Result, origin: Origin, seconds: float) -> Words:
         stability=sentences.sureness(result),
         learner=sentences.learner(result),
         search_score=sentences.search_score(result),
-        caveats=sentences.caveats(result),
+        caveats=list(
+            filter(None, [evidence.cost(result), *sentences.caveats(result), evidence.failing(result)])
+        ),
         effort=f"The {result.settings.search} search scored {counted(result.evaluations, 'subset')}{took}.",
         plain=plain_answer(result),
+        related=evidence.related(result),
+        q_value=evidence.Q_VALUE,
+        rise=evidence.rise_title(result.metric),
     )

@@ -20,7 +20,7 @@ from ...selection.metrics import METRICS
 from ..monitor.server import serving
 from ..progress import stage
 from ..reports.document import standalone
-from ..reports.report import facts_in
+from ..reports.report import facts_in, for_page
 from ..text import duration
 from ..time_left import TimeLeft
 from .choices import Choices, Format, Use, as_argument
@@ -150,7 +150,8 @@ class _StartPage:
 
     async def _answer(self, request: web.Request) -> dict[str, Any]:
         folder = self._folder(request.query.get("run", ""))
-        return {"facts": await asyncio.to_thread(facts_in, folder), "hasTable": bool(_table_in(folder))}
+        facts = await asyncio.to_thread(lambda: for_page(facts_in(folder)))
+        return {"facts": facts, "hasTable": bool(_table_in(folder))}
 
     async def _resume(self, request: web.Request) -> dict[str, str]:
         await asyncio.shield(self._view.take_up(self._folder((await _read(request, _Run)).run)))

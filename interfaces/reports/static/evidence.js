@@ -1,4 +1,4 @@
-// The report's third question: how often each feature was chosen, and what could stand in for it.
+// The report's third question: how often each feature was chosen, what it is worth, and which are related at all.
 
 const FIRST_SHOWN = 20;
 
@@ -26,9 +26,45 @@ function frequencies(answer) {
   ];
 }
 
-function substitutes(answer) {
+function worth(answer) {
+  const { facts, words, forced } = answer;
+  const effect = ({ rise, interval, folds }) => [el("b", {}, rise), " ", folds > 0 && el("span", { class: "soft" }, `(${interval}${folds > 1 ? `; ${folds} folds` : ""})`)];
+  const working = ({ swaps }) => swaps.filter((swap) => swap.works).flatMap((swap, i) => [i > 0 && ", ", answer.name(swap.feature)]);
+  const cells = (entry) => [
+    [answer.name(entry.feature), answer.forcedTag(entry.feature)],
+    effect(entry),
+    working(entry).length ? working(entry) : el("span", { class: "soft" }, forced.has(entry.feature) || !entry.swaps.length ? "none tried" : "none found"),
+  ];
+  const draw = (some) => table(["Feature", `${capital(words.rise)} added without it`, "Substitutes"], some.map(cells), { class: "worth" });
+  const swaps = facts.worth.flatMap((entry) =>
+    entry.swaps.map((swap) => [answer.name(entry.feature), answer.name(swap.feature), effect(swap), swap.works ? "yes" : "no"]),
+  );
+  return [
+    el("h3", {}, "What each recommended feature is worth"),
+    remark(
+      "The outer folds that chose a feature also tested their model without it, on rows that had no part in that choice. Brackets hold the 95% interval: if that includes 0, the other features may make up for it. A ",
+      el("dfn", {}, "substitute"), " is a feature that was tried in its place, and did about as well.",
+    ),
+    ...firstFew(facts.worth, draw),
+    swaps.length > 0 && details(`The ${count(swaps.length, "swap")} tried`, table(["Out", "In", `${capital(words.rise)} added`, "Works"], swaps, { class: "swaps" })),
+  ];
+}
+
+function related(answer) {
+  const { facts, words, noSignal } = answer;
+  if (!words.related) return [];
+  const heading = el("h3", {}, "Related features");
+  if (!facts.related.length) return [heading, el("p", {}, words.related)];
+  const item = ([name, q]) => el("li", {}, answer.name(name), el("span", {}, `q = ${q < 0.001 ? q.toExponential(0) : q.toPrecision(2)}`));
+  const found = [el("p", {}, words.related), remark(words.q_value), ...firstFew(facts.related, (some) => el("ol", { class: "shares q-values" }, some.map(item)))];
+  if (!noSignal) return [heading, ...found];
+  return [details("A separate test of single features, which pure noise sometimes passes", ...found)];
+}
+
+// For a run of 0.1.0, which made no swaps.
+function likelySubstitutes(answer) {
   const { facts, result } = answer;
-  const heading = el("h3", {}, "Substitutes");
+  const heading = el("h3", {}, "Likely substitutes, not tested");
   if (!facts.substitutes.length) return [heading, remark("None: where the searches differed, they did not swap closely related features.")];
   const cells = (pair) => [answer.name(pair.feature), answer.name(pair.other), pair.association.toFixed(2), `${pair.only_feature} · ${pair.only_other} · ${pair.both}`];
   const pairs = (some) => table(["Feature", "Stand-in", "Association", "Chosen: first, second, both"], some.map(cells), { class: "pairs" });

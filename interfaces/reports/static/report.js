@@ -80,10 +80,11 @@ function showTradeOff(answer) {
 
 function showSureness(answer) {
   setText(byId("stability"), answer.words.stability || "That takes the outer folds, and this run has no finished set of them.");
+  fill(byId("related"), {}, related(answer));
   if (!answer.result.stability || answer.noSignal) return;
   byId("stability-term").hidden = false;
   fill(byId("frequency"), {}, frequencies(answer));
-  fill(byId("substitutes"), {}, substitutes(answer));
+  fill(byId("worth"), {}, answer.facts.worth ? worth(answer) : likelySubstitutes(answer));
 }
 
 function showMethod(answer) {
@@ -105,7 +106,7 @@ function showMethod(answer) {
       el("div", { class: "columns" }, rankings),
     );
   }
-  const folds = result.folds.map((fold, i) => [`${i + 1}`, fold.learner, whole(facts.fold_sizes[i]), loss(fold.loss)]);
+  const folds = result.folds.map((fold, i) => [`${i + 1}`, fold.learner, whole(facts.foldSizes[i]), loss(fold.loss)]);
   const settings = Object.entries(result.settings).map(([name, value]) => [name, value == null ? "default" : JSON.stringify(value)]);
   const notes = facts.notes.map(([at, text]) => [`${at.toFixed(1)} s`, text]);
   fill(byId("repeat"), {}, [

@@ -1,7 +1,7 @@
 // Shows the new run's form or, if the address ends in a run's id, that run.
 
 const [BUSY_MS, CALM_MS, REFUSAL_MS] = [700, 4000, 8000];
-const listChanged = changeDetector();
+const [listChanged, placeChanged] = [changeDetector(), changeDetector()];
 const runView = new RunView(act);
 const newRun = new NewRun((id) => (location.hash = id));
 let [timer, refusal, latest] = [0, "", 0];
@@ -27,13 +27,12 @@ async function refresh() {
   runView.show(id, runs.find((run) => encodeURIComponent(run.id) === id), listing);
   byId("runs-card").hidden = !runs.length;
   if (listChanged(runs.map((run) => [run.id, run.state]))) replace(byId("runs"), runList(runs, act));
+  if (!placeChanged(id)) return;
+  scrollTo(0, 0);
+  byId(id ? "headline" : "file").focus();
 }
 
-addEventListener("hashchange", async () => {
-  await refresh();
-  scrollTo(0, 0);
-  byId(location.hash ? "headline" : "file").focus();
-});
+addEventListener("hashchange", refresh);
 
 // A file that is dropped anywhere is taken, or the browser would leave the page to show it.
 for (const name of ["dragover", "dragleave", "drop"]) {

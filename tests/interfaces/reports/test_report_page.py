@@ -150,11 +150,26 @@ def test_seven_thousand_features_make_a_short_page(browser, tmp_path):
         assert page.locator(".shares li:visible").count() <= 20
 
 
-def test_substitutes_are_listed(browser, tmp_path):
+def test_it_gives_a_features_worth_its_tested_substitute_and_what_is_related(browser, tmp_path):
     table = planted(informative=1, shift=3)
     table.values[:, 1] = table.values[:, 0] + np.random.default_rng(0).normal(0, 0.01, table.rows)
-    with visit(browser, saved(tmp_path, report_html(solved(table, max_features=1)))) as page:
-        assert sorted(page.locator(".pairs .name").all_inner_texts()) == ["x0", "x1"]
+    ledger = solved(table, max_features=1)
+    (entry,) = result_of(ledger).worth
+    with visit(browser, saved(tmp_path, report_html(ledger))) as page:
+        assert sorted(page.locator(".worth .name").all_inner_texts()) == ["x0", "x1"]
+        expect(page.locator(".worth b")).to_have_text(f"{100 * entry.rise:+.1f}")
+        expect(page.locator(".q-values .name")).to_have_text(list(result_of(ledger).related))
+        expect(page.locator("#related")).to_contain_text("It is not the chance that one feature is false")
+
+
+def test_with_costs_the_front_is_by_cost(browser, tmp_path):
+    ledger = solved(planted(), costs={"x0": 40.0, "x1": 2.5})
+    result = result_of(ledger)
+    with visit(browser, saved(tmp_path, report_html(ledger))) as page:
+        expect(page.locator("#plain")).to_contain_text(f"at a cost of {result.front[result.choice].cost:g}.")
+        expect(page.locator("#front")).to_have_attribute("aria-label", "The front: error by cost")
+        places = [dot.bounding_box()["x"] for dot in page.locator("#front .low .point").all()]
+        assert np.corrcoef(places, [point.cost for point in result.front])[0, 1] > 0.999
 
 
 def test_it_is_under_a_megabyte_however_long_the_front(browser, tmp_path):
@@ -280,7 +295,9 @@ def regression():
 def test_every_kind_of_ending_has_a_clean_page(ledger, words, browser, tmp_path):
     with visit(browser, saved(tmp_path, report_html(ledger()))) as page:
         expect(page.locator("#answer")).to_contain_text(words)
-        assert not {"NaN", "undefined", "null", "false"} & set(page.locator("main").inner_text().split())
+        assert not re.search(
+            r"NaN|undefined|null|(?<!is )false(?! find)|\[object", page.locator("main").inner_text()
+        )
 
 
 def test_the_facts_can_be_kept_for_later():

@@ -129,3 +129,7 @@ def test_any_column_reaches_the_parser_as_that_options_value(target, keep):
     args = parsed(["run", "a.csv", *Choices(target=target, keep=tuple(keep), time_order=True).arguments()])
     assert (args.target, args.keep, args.time_order) == (target, keep, True)
     assert (args.splitter, args.learner) == (None, None)
+
+
+def test_every_choice_is_an_option_of_the_command():
+    assert set(Choices.__struct_fields__) <= set(vars(parsed(["run", "a.csv"])))

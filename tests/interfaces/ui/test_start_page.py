@@ -77,6 +77,8 @@ def test_from_a_file_to_downloads_that_the_command_line_would_give_and_past_a_re
             page.get_by_label("Read ward as").select_option("nominal")
             page.get_by_label("Use of -c").select_option("keep")
             page.get_by_label(f"Use of {MARKUP}").select_option("ignore")
+            page.get_by_label("Cost of __proto__").fill("2.5")
+            page.get_by_label("Most cost").fill("5")
             page.get_by_label("Judge by").select_option("balanced_accuracy")
             quicken(page, "200")
             assert settled(page).startswith("Ready")
@@ -84,7 +86,7 @@ def test_from_a_file_to_downloads_that_the_command_line_would_give_and_past_a_re
             assert fits(page)
             assert worst_contrast(page) >= 4.5
             _, *arguments = shlex.split(page.locator("#command pre").text_content())
-            assert {"final", "--keep=-c", "balanced_accuracy", MARKUP} < set(arguments)
+            assert {"final", "--keep=-c", "__proto__=2.5", "balanced_accuracy", MARKUP} < set(arguments)
 
             page.get_by_role("button", name="Start the run").press("Enter")
             with chdir(tmp_path):
