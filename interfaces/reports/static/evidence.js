@@ -27,13 +27,13 @@ function frequencies(answer) {
 }
 
 function worth(answer) {
-  const { facts, words, forced } = answer;
+  const { facts, words } = answer;
   const effect = ({ rise, interval, folds }) => [el("b", {}, rise), " ", folds > 0 && el("span", { class: "soft" }, `(${interval}${folds > 1 ? `; ${folds} folds` : ""})`)];
   const working = ({ swaps }) => swaps.filter((swap) => swap.works).flatMap((swap, i) => [i > 0 && ", ", answer.name(swap.feature)]);
   const cells = (entry) => [
     [answer.name(entry.feature), answer.forcedTag(entry.feature)],
     effect(entry),
-    working(entry).length ? working(entry) : el("span", { class: "soft" }, forced.has(entry.feature) || !entry.swaps.length ? "none tried" : "none found"),
+    working(entry).length ? working(entry) : el("span", { class: "soft" }, entry.swaps.length ? "none found" : "none tried"),
   ];
   const draw = (some) => table(["Feature", `${capital(words.rise)} added without it`, "Substitutes"], some.map(cells), { class: "worth" });
   const swaps = facts.worth.flatMap((entry) =>
@@ -46,7 +46,7 @@ function worth(answer) {
       el("dfn", {}, "substitute"), " is a feature that was tried in its place, and did about as well.",
     ),
     ...firstFew(facts.worth, draw),
-    swaps.length > 0 && details(`The ${count(swaps.length, "swap")} tried`, table(["Out", "In", `${capital(words.rise)} added`, "Works"], swaps, { class: "swaps" })),
+    swaps.length > 0 && details(`Every swap that was tried (${whole(swaps.length)})`, table(["Out", "In", `${capital(words.rise)} added`, "Works"], swaps, { class: "swaps" })),
   ];
 }
 
@@ -55,7 +55,7 @@ function related(answer) {
   if (!words.related) return [];
   const heading = el("h3", {}, "Related features");
   if (!facts.related.length) return [heading, el("p", {}, words.related)];
-  const item = ([name, q]) => el("li", {}, answer.name(name), el("span", {}, `q = ${q < 0.001 ? q.toExponential(0) : q.toPrecision(2)}`));
+  const item = ([name, q]) => el("li", {}, answer.name(name), el("span", {}, q < 0.001 ? "q < 0.001" : `q = ${q.toPrecision(2)}`));
   const found = [el("p", {}, words.related), remark(words.q_value), ...firstFew(facts.related, (some) => el("ol", { class: "shares q-values" }, some.map(item)))];
   if (!noSignal) return [heading, ...found];
   return [details("A separate test of single features, which pure noise sometimes passes", ...found)];
