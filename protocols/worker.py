@@ -61,6 +61,7 @@ class _Held:
     download: Download | None = None
     sent: dict[tuple[int, int], Migrant] = field(default_factory=dict)
     seconds: float = 0.0
+    opening: float = 0.0
     answer: c.Finished | c.Failure | None = None
 
     def fetches(self, now: float) -> list[Acl]:
@@ -167,7 +168,7 @@ class WorkerCore(Core):
         held = self._held.get(step.deal)
         if held is None or held.answer:
             return
-        held.seconds, held.moved = held.seconds + seconds, now
+        held.seconds, held.opening, held.moved = held.seconds + seconds, held.opening or seconds, now
         if not isinstance(made, Island):
             if isinstance(step.action, Unpack):
                 self._run = held.job.run
@@ -177,7 +178,7 @@ class WorkerCore(Core):
             self._send_on(held, held.span.finish(made), now)
             islands = tuple(held.span.islands.values())
             if held.span.over or settled(held.span.brief, islands):
-                self._answer(held, c.Finished(c.Evolved(islands), held.seconds))
+                self._answer(held, c.Finished(c.Evolved(islands), held.seconds, held.opening))
 
     def fail(self, step: Step, error: Exception) -> None:
         if held := self._held.get(step.deal):

@@ -3,7 +3,7 @@
     python -m benchmarks.platform.slow_agent [--only NAME] [--rounds N]
 
 The pace is simulated, so that four agents fit on two cores: each step is computed, and then held until it has taken
-4 times its processor time, or 16 times on the slow agent. A run is timed from its submission to its last finding.
+8 times its processor time, or 32 times on the slow agent. A run is timed from its submission to its last finding.
 """
 
 import argparse
@@ -39,7 +39,7 @@ RUNS = {
     "rings": Settings(learner="nb", evaluations=24_000),
     "one-ring": Settings(learner="nb", evaluations=300_000, outer=0),
 }
-STRETCHES = {"quick-1": 4, "quick-2": 4, "quick-3": 4, "slow": 16}
+STRETCHES = {"quick-1": 8, "quick-2": 8, "quick-3": 8, "slow": 32}
 
 
 class Paced(StepRunner):

@@ -9,14 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...selection.records import Evolve, Rank, Task
 from ...selection.run.ledger import Ledger
-from ..wire.contents import Load, SpanShare
+from ..wire.contents import Finished, Load, SpanShare
 from . import ring as rings
 from .deals import Deal, Deals
 from .registry import Registration
 from .speeds import Speeds, kind_of
 
 _FILTER_DEPTH = 2  # Jobs at once, so that a filter agent's next is there when it ends one.
-_RETIME_SECONDS = 20.0  # A slow agent that has had no work for so long may have become quick.
 _SHORT_SECONDS = 1.0  # The longest task that is done again only to time an agent.
 
 
@@ -31,6 +30,8 @@ class Dealer:
         self._ledger, self._deals, self._pace = ledger, deals, pace
         self._speeds = Speeds()
         self._hosts: dict[int, tuple[str, ...]] = {}  # Of each search's last span.
+        self._first_spans: dict[tuple[str, int], int] = {}  # The deal, by agent and search.
+        self._prepared: set[tuple[str, int]] = set()  # Agents, and the searches that they have evolved.
         self._islands = problem.settings.islands or 4  # In a search, until one has been dealt.
         self._short: dict[str, tuple[Task, str]] = {}  # A short task of each kind, and who last did it.
         self._ring: dict[str, float] = {}  # Each island agent's slowness.
@@ -54,17 +55,29 @@ class Dealer:
         if self._idle():
             self._spread(now)
             self._back_up(filters, now)
-            self._time_the_idle(due, now)
+            if span := next((task for task in due if isinstance(task, Evolve)), None):
+                self._time_the_slow(span, now)  # A span times its own hosts.
+            else:
+                self._time_the_unknown(now)
 
-    def timed(self, deal: Deal, address: str, seconds: float, now: float, epochs: int = 1) -> None:
-        """An agent has done its part of a deal."""
-        task = deal.task
-        assert isinstance(task, Task)
-        self._speeds.measure(address, kind_of(task), seconds, now, epochs * deal.hosts.count(address))
-        if not isinstance(task, Evolve):
-            if 0 < seconds < _SHORT_SECONDS:
-                self._short[kind_of(task)] = task, address
-        elif not deal.jobs and deal.needed:
+    def timed(self, task: Task, address: str, seconds: float, now: float) -> None:
+        """An agent has done a task that is not a span."""
+        self._speeds.measure(address, kind_of(task), seconds, now)
+        if 0 < seconds < _SHORT_SECONDS:
+            self._short[kind_of(task)] = task, address
+
+    def timed_share(self, deal: Deal, address: str, finished: Finished, epochs: int, now: float) -> None:
+        """Preparing a search is timed apart, or hosts with few islands would seem slow."""
+        task, seconds, turns = deal.task, finished.seconds, epochs * deal.hosts.count(address)
+        assert isinstance(task, Evolve)
+        if (address, task.search) not in self._prepared:
+            self._prepared.add((address, task.search))
+            if self._first_spans[address, task.search] == deal.number:  # Else one that was recalled may have.
+                self._speeds.measure(address, f"prepare/{task.brief.learner}", finished.opening, now)
+            seconds, turns = seconds - finished.opening, turns - 1
+        if turns:
+            self._speeds.measure(address, kind_of(task), seconds, now, turns)
+        if not deal.jobs and deal.needed:
             epoch_time = rings.epoch_time(deal.hosts, self._speeds.slowness(self._ring))
             self.stride.measure(task.brief.learner, deal.seconds / epoch_time, epochs)
 
@@ -120,7 +133,8 @@ class Dealer:
                 a: slowness for a, slowness in self._ring.items() if a not in able and not load[a]
             } or able
         held_up = self._held_up(now)
-        able = {address: slowness for address, slowness in able.items() if address not in held_up} or able
+        free = {address: slowness for address, slowness in self._ring.items() if address not in held_up}
+        able = {address: slowness for address, slowness in able.items() if address in free} or free or able
         return rings.choose_hosts(able, task, load, self._hosts.get(task.search, ()))
 
     def _held_up(self, now: float) -> set[str]:
@@ -143,12 +157,15 @@ class Dealer:
 
     def _open_span(self, task: Evolve, hosts: tuple[str, ...], now: float) -> None:
         self._islands, self._hosts[task.search] = task.brief.islands, hosts
-        self._deals.open(task, hosts, self._shares(task, hosts), now)
+        self._send_span(task, hosts, now)
 
-    def _shares(self, task: Evolve, hosts: tuple[str, ...]) -> dict[str, SpanShare]:
-        tried = all(map(self._speeds.knows, hosts))
+    def _send_span(self, task: Evolve, hosts: tuple[str, ...], now: float) -> Deal:
+        tried = all(map(self._speeds.is_sure_of, hosts))
         until = self.stride.until(task, self._epoch_time(hosts), len(set(hosts)) == 1, tried)
-        return rings.share_out(task, hosts, until, self._pace)
+        deal = self._deals.open(task, hosts, rings.share_out(task, hosts, until, self._pace), now)
+        for host in hosts:
+            self._first_spans.setdefault((host, task.search), deal.number)
+        return deal
 
     def _spread(self, now: float) -> None:
         """Deal a span again if an idle agent would gain more time than is lost of it."""
@@ -188,7 +205,8 @@ class Dealer:
 
     def _back_up(self, filters: Sequence[Registration], now: float) -> None:
         # A filter agent that is not Skerry's may rank in its own way.
-        slowness = self._slowness([*self._ring, *(m.address for m in filters if m.service.version)], now)
+        agents = [*self._ring, *(m.address for m in filters if m.service.version)]
+        slowness, measured = self._slowness(agents, now), self._speeds.slowness(agents)
         copies: dict[str, list[Deal]] = {}
         for deal, task in self._deals.needed():
             if not isinstance(task, Evolve) and deal.hosts[0] in slowness:
@@ -197,7 +215,10 @@ class Dealer:
         for deals in sorted(copies.values(), key=lambda deals: deals[0].dealt):
             late = deals[0].task
             assert not isinstance(late, Evolve | Load)
-            if idle and self._would_beat(idle[0], deals, kind_of(late), slowness, now):
+            # A task that is overdue on two agents is a long task.
+            if idle and self._would_beat(
+                idle[0], deals, kind_of(late), measured if deals[1:] else slowness, now
+            ):
                 self._deals.open(late, (idle[0],), {idle[0]: late}, now)
                 del idle[0]
 
@@ -212,14 +233,13 @@ class Dealer:
             if own is None or theirs is None:
                 untried = holder in self._ring and not self._speeds.knows(holder) and len(deals) == 1
                 return quicker or (untried and now > deal.begun + _SHORT_SECONDS)
-            return quicker and (now + own < deal.begun + theirs or _overdue(now - deal.begun, theirs))
+            return quicker and (now + own < deal.begun + theirs or now > deal.begun + theirs)
 
         return all(map(beats, deals))
 
-    def _time_the_idle(self, due: Sequence[Task], now: float) -> None:
-        """Agents repeat each other's short tasks until their speeds are known, and a slow one now and then a span."""
-        speeds, span = self._speeds, next((task for task in due if isinstance(task, Evolve)), None)
-        # A span times its own hosts.
+    def _time_the_unknown(self, now: float) -> None:
+        """Agents repeat each other's short tasks until their speeds are known."""
+        speeds = self._speeds
         for address in self._idle():
             telling = (
                 task
@@ -227,13 +247,15 @@ class Dealer:
                 if not speeds.has_done(address, kind)
                 and not (speeds.knows(address) and (speeds.knows(other) or other not in self._ring))
             )
-            if not span and (task := next(telling, None)):
+            if task := next(telling, None):
                 assert not isinstance(task, Evolve)
                 self._deals.open(task, (address,), {address: task}, now).needed = False
-            elif (
-                span
-                and self._ring[address] > 1
-                and now > speeds.timed.get(address, -math.inf) + _RETIME_SECONDS
-            ):
-                hosts = (address,) * span.brief.islands
-                self._deals.open(span, hosts, self._shares(span, hosts), now).needed = False
+
+    def _time_the_slow(self, span: Evolve, now: float) -> None:
+        """An agent that is left out of the last searches' rings may have been misjudged, or have become quick."""
+        if len(self._deals.searches) > self._main:
+            return
+        hosting = {host for deal, _ in self._deals.needed() for host in deal.hosts}
+        for address in self._idle():
+            if self._ring[address] > 1 and address not in hosting and not self._speeds.is_fresh(address, now):
+                self._send_span(span, (address,) * span.brief.islands, now).needed = False

@@ -95,7 +95,7 @@ class Stride:
         return self._epoch_seconds.get(task.brief.learner, 0.0) * epoch_time
 
     def until(self, task: Evolve, epoch_time: float, alone: bool, tried: bool) -> int:
-        """A host that is `alone` waits for nobody. Until all have been `tried`, one of them may be slow."""
+        """A host that is `alone` waits for nobody. Until all have been well `tried`, one of them may be slow."""
         start, last = task.islands[0].epoch, task.brief.epochs
         each = self.epoch_seconds(task, epoch_time)
         # Search 0 checkpoints at once, so that an interrupted run has something to show.

@@ -19,6 +19,7 @@ from ...selection.records import (
     Race,
     Rank,
     Ranking,
+    Task,
     Trial,
 )
 from ...selection.run.ledger import Ledger
@@ -162,7 +163,7 @@ class Scheduler:
                 self.deals.close(deal)
                 return None
             case c.SpanShare() as share, c.Evolved(islands):
-                return self._take_islands(deal, sender, share, islands, finished.seconds, now)
+                return self._take_islands(deal, sender, share, islands, finished, now)
             case Rank(search=search, filter=name), Ranking() as found if found.filter == name:
                 pass
             case Race(search=search) as race, Trial() as found if (found.learner, found.heat) == (
@@ -176,7 +177,8 @@ class Scheduler:
                 return "it answers another task"
         fault = "it is about another search" if found.search != search else misfit(self.store.ledger, found)
         if not fault:
-            self._dealer.timed(deal, sender, finished.seconds, now)
+            assert isinstance(deal.task, Task)
+            self._dealer.timed(deal.task, sender, finished.seconds, now)
             self._record(deal, found)
         return fault
 
@@ -186,7 +188,7 @@ class Scheduler:
         sender: str,
         share: c.SpanShare,
         islands: tuple[Island, ...],
-        seconds: float,
+        finished: c.Finished,
         now: float,
     ) -> str | None:
         start, end = share.islands[0].epoch, share.until
@@ -196,8 +198,8 @@ class Scheduler:
             return fault
         del deal.jobs[sender]
         deal.islands += islands
-        deal.seconds = max(deal.seconds, seconds)
-        self._dealer.timed(deal, sender, seconds, now, end - start)
+        deal.seconds = max(deal.seconds, finished.seconds)
+        self._dealer.timed_share(deal, sender, finished, end - start, now)
         if not deal.jobs:
             whole = tuple(sorted(deal.islands, key=lambda island: island.index))
             self._record(deal, Checkpoint(search=share.search, islands=whole))

@@ -16,12 +16,14 @@ _EVIDENCE = 0.02  # Seconds of compared work before an agent's speed is believed
 _OF_AN_AGENT, _OF_A_KIND = 16, 8  # The latest timings that are kept.
 _FADING = 0.85  # A timing's weight, against that of the next.
 _FIRST_WEIGHT = 0.2
+_ENOUGH = 6  # Timings after which a speed is no longer a first impression.
+_FRESH_SECONDS = 20.0
 
 
 def kind_of(task: Task) -> str:
     match task:
-        case Evolve():
-            return f"evolve/{task.brief.learner}"
+        case Evolve():  # Later epochs are quicker, as more of their subsets have been scored before.
+            return f"evolve/{task.brief.learner}/{task.islands[0].epoch.bit_length()}"
         case Conclude():  # The search on all rows has no outer fold to test on.
             return f"conclude/{task.brief.learner}/{bool(task.search)}"
     return task.key.partition("/")[2]
@@ -40,7 +42,7 @@ class _Timing:
 
 class Speeds:
     def __init__(self) -> None:
-        self.timed: dict[
+        self._timed: dict[
             str, float
         ] = {}  # When each agent last was, unless there is cause to do it again at once.
         self._factors: dict[
@@ -53,14 +55,20 @@ class Speeds:
     def knows(self, address: str) -> bool:
         return address in self._factors
 
+    def is_sure_of(self, address: str) -> bool:
+        return self.knows(address) and len(self._by_agent[address]) >= _ENOUGH
+
+    def is_fresh(self, address: str, now: float) -> bool:
+        return self.is_sure_of(address) and now < self._timed.get(address, -math.inf) + _FRESH_SECONDS
+
     def has_done(self, address: str, kind: str) -> bool:
         return (address, kind) in self._done
 
     def measure(self, address: str, kind: str, seconds: float, now: float, units: int = 1) -> None:
         timing = _Timing(address, kind, not self.has_done(address, kind), seconds, seconds / units)
         self._done.add((address, kind))
-        self.timed[address] = now
-        if not seconds:
+        self._timed[address] = now
+        if seconds <= 0:
             return
         peers = self._by_kind[kind, timing.first]
         peers.append(timing)
@@ -71,7 +79,7 @@ class Speeds:
     def suspect(self, address: str, slowness: float) -> None:
         """Take an agent to be this slow, until it is next timed."""
         self._factors[address] = slowness * min(self._factors.values())
-        self.timed.pop(address, None)
+        self._timed.pop(address, None)
 
     def slowness(self, addresses: Iterable[str]) -> dict[str, float]:
         """How many times as long as the quickest of these each takes. One not yet known counts as quick."""
@@ -93,7 +101,7 @@ class Speeds:
 
     def _fit(self, address: str) -> None:
         """The weighted median of its ratios to agents that are known or, while none is, to any other."""
-        ratios, evidence = [], 0.0
+        ratios, evidence, latest = [], 0.0, math.inf
         for age, own in enumerate(reversed(self._by_agent[address])):
             costs = [
                 other.each / self._factors.get(other.address, 1.0)
@@ -105,11 +113,11 @@ class Speeds:
                 # By the work done and not by the time taken, or an agent's worst moments would count most.
                 weight = min(own.seconds / math.sqrt(ratio), 1.0) * (_FIRST_WEIGHT if own.first else 1.0)
                 ratios.append((ratio, weight * _FADING**age))
-                evidence += weight
+                evidence, latest = evidence + weight, latest if age else ratio
         if evidence >= _EVIDENCE:
             self._factors[address] = _weighted_median(ratios)
-            if _ALIKE * ratios[0][0] < self._factors[address]:
-                self.timed.pop(address, None)
+            if _ALIKE * latest < self._factors[address]:
+                self._timed.pop(address, None)
 
 
 def _weighted_median(weighted: list[tuple[float, float]]) -> float:

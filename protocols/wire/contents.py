@@ -256,6 +256,7 @@ class Job(_Request, frozen=True):
 class Finished(Content, frozen=True):
     result: Ranking | Trial | Evolved | Outcome | None = None  # None for a Load.
     seconds: Seconds = 0.0  # Spent computing.
+    opening: Seconds = 0.0  # Those of a span's first turn, in which a search may have had to be prepared.
 
 
 class Recall(Content, frozen=True):

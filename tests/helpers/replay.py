@@ -29,7 +29,7 @@ class Replay:
         """`cost` gives the seconds of a step from its key. The noise of a step is the same on any agent."""
         world = World(self.problem, seed)
 
-        def seconds(step):
+        def seconds(address, step):
             key = key_of(step.action)
             return cost(key) * random.Random(f"{seed} {key}").lognormvariate(0, noise)
 

@@ -54,7 +54,9 @@ class World:
         self.said, self.endings, self.kinds = [], {}, Counter()
         self.elsewhere = []  # Receiver and message, for addresses that are no agent's.
         self.effects, self.slowness = [], {}
-        self.cost = lambda step: self.step * 2 * self.rng.random()  # Seconds, on an agent of slowness 1.
+        self.cost = lambda address, step: (
+            self.step * 2 * self.rng.random()
+        )  # Seconds, on an agent of slowness 1.
         self.tamper = lambda sender, message: message
         self._events, self._order = [], itertools.count()
         self.store = problem and RunStore(problem)
@@ -188,7 +190,7 @@ class World:
         host = self.hosts[address]
         if (step := host.next_step()) is None:
             return
-        seconds = self.cost(step) * self.slowness[address]
+        seconds = self.cost(address, step) * self.slowness[address]
 
         def done():
             self.computing.remove(address)

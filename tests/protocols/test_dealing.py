@@ -81,6 +81,26 @@ def test_equal_agents_do_hardly_any_task_twice():
     assert sum(cost(key) * (times - 1) for key, times in dealt.items()) < 0.01 * sum(map(cost, dealt))
 
 
+def test_preparing_a_search_does_not_make_the_host_of_fewer_islands_seem_slow():
+    replay, _ = solved("one ring")
+    world, prepared, hosts = World(replay.problem), set(), []
+
+    def seconds(address, step):
+        new = isinstance(step.action, Turn) and address not in prepared
+        prepared.update([address] * new)
+        return 5.0 if new else 0.001 + 0.2 * isinstance(step.action, Turn)
+
+    def watch(sender, message):
+        if isinstance(message.content, c.Job) and isinstance(message.content.task, c.SpanShare):
+            hosts.append(set(message.content.task.hosts))
+        return message
+
+    world.cost, world.tamper = seconds, watch
+    agents = {world.join(runner=replay) for _ in range(3)}
+    world.finish()
+    assert hosts[-1] == agents
+
+
 def test_an_agent_leaves_the_ring_when_it_slows_down_and_is_back_when_it_recovers():
     replay, undisturbed = solved("one ring")
     world = replay.world([1, 1, 1, 1], lambda key: 5.0, seed=0)
@@ -96,6 +116,23 @@ def test_an_agent_leaves_the_ring_when_it_slows_down_and_is_back_when_it_recover
     world.slowness[last] = 1
     world.until(lambda: last in hosts())
     assert world.finish() == undisturbed
+
+
+def test_a_task_that_is_simply_long_is_copied_once_and_delays_nothing_after_it():
+    def costs(key):
+        return 200 if key == "10/heat/boost" else cost(key)
+
+    world, copies = solved("defaults")[0].world([1, 1, 1, 1], costs, seed=0, noise=0), []
+
+    def count(sender, message):
+        if isinstance(message.content, c.Job) and getattr(message.content.task, "key", "") == "10/heat/boost":
+            copies.append(world.now)
+        return message
+
+    world.tamper = count
+    world.finish()
+    assert len(copies) == 2
+    assert world.now < copies[0] + 200 + 15
 
 
 def test_a_task_that_hangs_on_one_agent_is_done_by_another():
