@@ -26,6 +26,7 @@ from ..selection.records import Checkpoint, Finding
 from ..selection.run import packing
 from ..selection.run.ledger import Ledger
 from .folder_lock import locked
+from .mapped_tables import contents
 from .procedure import procedure
 from .whole_file import write_whole
 
@@ -53,8 +54,7 @@ class RunFolder:
     @classmethod
     def create(cls, problem: Problem, origin: Origin, out: Path | None = None, under: Path = RUNS) -> Self:
         """Start a run in `out`, which must be new or empty, or else in a new folder in `under`."""
-        packed = packing.pack(problem)
-        started = opening(problem, origin, packed)
+        pieces = packing.pieces(problem)
         path = _claim(out) if out else _claim_new(under, origin.name)
         with ExitStack() as undo:
             undo.callback((path / JOURNAL).unlink)
@@ -65,10 +65,15 @@ class RunFolder:
                 # It is the user's table, so only they may read it.
                 private = os.open(path / PROBLEM, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
                 with os.fdopen(private, "wb") as file:
-                    file.write(packed)
+                    file.writelines(pieces)
                     file.flush()
                     os.fsync(private)
+                started = opening(problem, origin, packed := contents(path / PROBLEM))
                 (path / JOURNAL).write_bytes(journal.encode(started))
+            if not isinstance(
+                packed, bytes
+            ):  # The table is then in memory once, for this process and its agents.
+                problem = packing.unpack(packed)
             folder = cls(path, held, Ledger(problem), started, 0.0)
             undo.pop_all()
         return folder
@@ -88,7 +93,7 @@ class RunFolder:
                 held.enter_context(_locked(path))
             for name in (INVITE, SCRATCH):  # A power cut leaves them.
                 remove(path / name)
-            packed = (path / PROBLEM).read_bytes()
+            packed = contents(path / PROBLEM)
             ledger = Ledger(own_problem(path, packed))
             if started.procedure != procedure():
                 restart = (
@@ -118,7 +123,7 @@ class RunFolder:
         return round(time.monotonic() - self._born, 3)
 
     def packed(self) -> bytes:
-        return (self.path / PROBLEM).read_bytes()
+        return contents(self.path / PROBLEM)
 
     def record(self, finding: Finding) -> bool:
         """`Ledger.record`, and a line in the journal if the finding was news."""
@@ -224,7 +229,7 @@ def read_to_an_end(path: Path) -> Iterator[Event]:
     if not ended:
         if not (path / PROBLEM).exists():
             raise InputError(f"The run in {path} did not end, and its {PROBLEM} is gone.")
-        ledger = Ledger(own_problem(path, (path / PROBLEM).read_bytes()))
+        ledger = Ledger(own_problem(path, contents(path / PROBLEM)))
         yield ending(ledger, journal.read_back(read_events(path), ledger))
 
 

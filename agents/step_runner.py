@@ -9,6 +9,7 @@ from ..selection.problem import Problem
 from ..selection.run import packing
 from ..selection.run.epoch_span import Turn
 from ..selection.run.work import Work
+from .mapped_tables import Shelf
 
 # From an estimator's name, a table and the time limit to a ScorerFactory, which may have a `close` method.
 EstimatorLoader = Callable[[str, Table, float | None], ScorerFactory]
@@ -22,6 +23,7 @@ class StepRunner:
         self._born_with, self._estimator = born_with, estimator
         self._work: Work | None = None
         self._factory: ScorerFactory | None = None
+        self.shelf = Shelf()
         self._prepared: set[int] = set()
 
     def do(self, step: Step) -> Made:
@@ -29,7 +31,10 @@ class StepRunner:
         if isinstance(action, Unpack | Forget):
             self.close()
             if isinstance(action, Unpack):
-                self._load(self._born_with if action.data is None else packing.unpack(action.data))
+                born = action.data is None and not action.shelved
+                self._load(
+                    self._born_with if born else packing.unpack(self.shelf.take(action.sha256, action.data))
+                )
             return None
         assert self._work
         search = action.brief.search if isinstance(action, Turn) else action.search
@@ -43,6 +48,7 @@ class StepRunner:
         if close := getattr(self._factory, "close", None):
             close()
         self._work = self._factory = None
+        self.shelf.close()
 
     def _load(self, problem: Problem | None) -> None:
         assert problem

@@ -75,7 +75,7 @@ def work(
     """Be an agent, in this process's main thread. The process should then exit without waiting for threads."""
 
     async def main() -> bool:
-        core = WorkerCore(f"{invite.account}/{name}", invite.directory, service, born_with)
+        core = WorkerCore(f"{invite.account}/{name}", invite.directory, service, born_with, runner.shelf.has)
         agent = kind(invite, core, runner, say)
         await agent.live()
         return agent.interrupted

@@ -3,6 +3,7 @@
 import errno
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..selection.errors import InputError
@@ -29,9 +30,11 @@ class Enrol:
 
 @dataclass(frozen=True)
 class Unpack:
-    """Take up a table: the bytes given, or else the table that the agent was born with."""
+    """Take up a table: the bytes given, a copy that is `shelved` on its machine, or else the one it was born with."""
 
     data: bytearray | None
+    sha256: str = ""
+    shelved: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,20 @@ class _Held:
 
 
 class WorkerCore(Core):
-    def __init__(self, address: str, directory: str, service: c.Register, born_with: str = ""):
-        """`born_with` is the SHA-256 of a packed problem that it need not fetch."""
+    def __init__(
+        self,
+        address: str,
+        directory: str,
+        service: c.Register,
+        born_with: str = "",
+        shelved: Callable[[str], bool] = lambda sha256: False,
+    ):
+        """It need not fetch the packed problem whose SHA-256 is `born_with`, nor one that is `shelved`."""
         super().__init__()
         self.address, self.directory, self.service = address, directory, service
         self.registered = False
         self.evaluations = 0
-        self._born_with = born_with
+        self._born_with, self._shelved = born_with, shelved
         self._run = ""  # Whose table is loaded.
         self._forget = False
         self._held: dict[int, _Held] = {}
@@ -154,7 +164,8 @@ class WorkerCore(Core):
                 case c.Load() if held.download is None or held.download.whole:
                     self._run = ""
                     self._held = {d: other for d, other in self._held.items() if other.answer or d == deal}
-                    return Step(deal, Unpack(held.download.data if held.download else None))
+                    data, sha256 = held.download.data if held.download else None, task.packed.sha256
+                    return Step(deal, Unpack(data, sha256, data is None and sha256 != self._born_with))
                 case c.SpanShare() if held.span and (turn := held.span.next_turn()):
                     return Step(deal, turn, self._searches, task.pace)
                 case Rank() | Race() | Conclude():
@@ -181,7 +192,10 @@ class WorkerCore(Core):
                 self._answer(held, c.Finished(c.Evolved(islands), held.seconds, held.opening))
 
     def fail(self, step: Step, error: Exception) -> None:
-        if held := self._held.get(step.deal):
+        held = self._held.get(step.deal)
+        if held and isinstance(held.job.task, c.Load) and getattr(step.action, "shelved", False):
+            held.download = Download(held.job.task.packed, self.directory)  # The next tick asks for it.
+        elif held:
             self._answer(held, _failure(error))
 
     def _obey(self, message: Acl, now: float) -> None:
@@ -235,7 +249,9 @@ class WorkerCore(Core):
                 self._take_in(sender, migration, now)
         elif isinstance(task, c.Load) and job.run == self._run:
             self._answer(held, c.Finished())
-        elif isinstance(task, c.Load) and task.packed.sha256 != self._born_with:
+        elif isinstance(task, c.Load) and not (
+            task.packed.sha256 == self._born_with or self._shelved(task.packed.sha256)
+        ):
             held.download = Download(task.packed, self.directory)
             self.out += held.fetches(now)
 

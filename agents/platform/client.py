@@ -28,7 +28,7 @@ class _Asking(Core):
         self.directory = directory
         self.heard = 0.0
         self.answers: dict[str, asyncio.Queue[c.Content]] = {}  # By conversation.
-        self.offered: dict[str, bytes] = {}  # By SHA-256.
+        self.offered: dict[str, bytearray] = {}  # By SHA-256.
 
     def admits(self, sender: str, now: float) -> bool:
         if sender == self.directory:

@@ -57,7 +57,7 @@ class _Following:
         self,
         client: Client,
         ledger: Ledger,
-        packed: bytes,
+        packed: bytearray,
         origin: Origin,
         record: Callable[[Finding], object],
     ):

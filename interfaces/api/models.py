@@ -1,5 +1,6 @@
 """What a fitted selector predicts with."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -36,7 +37,9 @@ class Models:
             X = columns_of(material.X, material.places[self._features]).copy()
             self._material = replace(material, X=X, places=np.arange(len(self._features)))
         else:
-            self._table = table.narrowed(self._features)
+            self._table = deepcopy(
+                table.narrowed(self._features)
+            )  # A large table shares the user's own arrays.
 
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:

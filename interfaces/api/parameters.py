@@ -56,7 +56,8 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
     prepared = prepare(
         X, y, roles, learner, as_parameter, groups=groups, weights=weights, raw=own is not None
     )
-    table, scoring, X = prepared.table, selector.scoring, take(X, prepared.rows)
+    table, scoring = prepared.table, selector.scoring
+    X = take(X, prepared.rows) if own is not None or roles.own_splits else X
     labels = None if table.regression else class_labels(y.iloc[prepared.rows])
     asked = None if learner.name == AUTO else learner.name
     settings = _settings(

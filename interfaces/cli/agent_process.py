@@ -20,7 +20,9 @@ from ...agents.invite import Invite
 from ...agents.island import IslandAgent
 from ...agents.launch import compile_lock
 from ...agents.launch.fork_server import Exit, Order
+from ...agents.mapped_tables import contents
 from ...agents.procedure import build
+from ...agents.run_folder import PROBLEM
 from ...agents.step_runner import StepRunner
 from ...agents.worker import work
 from ...protocols.wire.contents import Register
@@ -41,7 +43,9 @@ def be_agent(order: Order) -> None:
             print(f"{order.name}: {printable(text)}", file=sys.stderr, flush=True)
 
     invite = Invite.read(Path(os.fsdecode(order.invite)))
-    sha256, problem = _born_with(order.problem_path)
+    # The invite of a run's own platform lies beside its table.
+    beside = Path(os.fsdecode(order.invite)).with_name(PROBLEM)
+    sha256, problem = _born_with(order.problem_path or (bytes(beside) if invite.one_run else b""))
     estimator = None
     if order.role == "island" and order.offers:
         from ..estimators import load_estimator
@@ -62,7 +66,7 @@ def be_agent(order: Order) -> None:
 def _born_with(path: bytes) -> tuple[str, Problem | None]:
     """The run may be over by now, and its packed problem gone."""
     try:
-        packed = Path(os.fsdecode(path)).read_bytes()
+        packed = contents(Path(os.fsdecode(path)))
     except OSError:
         return "", None
     problem = packing.unpack(packed)

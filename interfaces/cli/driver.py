@@ -54,11 +54,14 @@ class Driver:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def start(self, problem: "Problem", origin: "Origin") -> int:
+    def open(self, problem: "Problem", origin: "Origin") -> "RunFolder":
+        """The folder has its own map of a large table, so the caller should then let go of the problem."""
         from ...agents.run_folder import RunFolder
 
         self._try_estimator(problem)
-        folder = self._stack.enter_context(RunFolder.create(problem, origin, self._args.out))
+        return self._stack.enter_context(RunFolder.create(problem, origin, self._args.out))
+
+    def start(self, folder: "RunFolder") -> int:
         try:
             return self._see_through(folder)
         except InputError:

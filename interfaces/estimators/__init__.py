@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...selection.arrays import Floats, Ints, Split
+from ...selection.arrays import Ints, Split
+from ...selection.data.columns import Columns
 from ...selection.data.folds import folds
 from ...selection.data.table import Table
 from ...selection.errors import InputError
@@ -21,6 +22,7 @@ from ...selection.run.planning import brief_for
 from ...selection.run.race.standings import shortlists
 from ...selection.searches.scored import pack
 from ..importing import imported
+from ..tables.reading.grid import sparse_columns
 from ..tables.task import task_of_estimator
 from ..text import duration
 from .fitting import Failure, Material, weight_parameter
@@ -155,10 +157,15 @@ def material_of(name: str, table: Table) -> Material:
     )
 
 
-def as_frame(values: Floats, schema: Table) -> pd.DataFrame:
-    X = pd.DataFrame(values, columns=schema.names, copy=False)
+def as_frame(values: Any, schema: Table) -> pd.DataFrame:
+    """Of values as a table holds them, which are not copied."""
+    if isinstance(values, np.ndarray):
+        X = pd.DataFrame(values, columns=schema.names, copy=False)
+    else:
+        arrays = values.arrays if isinstance(values, Columns) else sparse_columns(values)
+        X = pd.DataFrame(dict(zip(schema.names, arrays, strict=True)), copy=False)
     for column in np.flatnonzero(schema.arity):
-        codes = np.nan_to_num(values[:, column], nan=-1).astype(np.int64)
+        codes = np.nan_to_num(np.asarray(X.iloc[:, column]), nan=-1).astype(np.int64)
         X.isetitem(column, pd.Categorical.from_codes(codes, schema.categories[column]))
     return X
 

@@ -1,7 +1,7 @@
 """Which columns cannot be features, and which deserve a warning."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,8 @@ _ID_NAME = re.compile(
 _COUNTER_NAME = re.compile(
     rf"(?i:{_OWNER}|no\.?|nr|num|number|#|key|obs|observation|seq|sequence|line|entry|rownames)"
 )
+WELL_FILLED = 0.01
+_GLANCE = 5_000  # Rows that are enough to rule a column out as a leak.
 CONSTANT, IDENTIFIER, FREE_TEXT = "constant", "identifiers", "free text"
 
 
@@ -47,13 +49,15 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     `spared` columns stay whatever they hold. So does free text, if the learner `reads_text`.
     """
     _check_classes(table)
-    aside, leaks, owners = {}, [], []
-    for columns, block in blocks(table):
+    # The rare columns of a sparse table are nothing but features, unless they are empty.
+    empty = np.setdiff1d(np.arange(table.features), table.filled(1e-12))
+    aside, leaks, owners = {table.names[c]: CONSTANT for c in empty if table.names[c] not in spared}, [], []
+    for columns, block in table.blocks(table.filled(WELL_FILLED)) if table.rows > 1 else ():
         present = np.count_nonzero(~np.isnan(block), axis=0)
         # One value with gaps is not constant: a ticked box looks like that.
         constant = (present == 0) | (block == block[0]).all(axis=0)
         counter = np.isin(block[0], (0, 1)) & (block[-1] - block[0] >= table.rows - 1)
-        telling = _tells_the_target(block, table)
+        telling = _tells_the_target(block, table.target, table.regression)
         for place, column in enumerate(columns.tolist()):
             name, values, categories = table.names[column], block[:, place], table.categories[column]
             named_id = _ID_NAME.fullmatch(name)
@@ -87,14 +91,6 @@ def _check_classes(table: Table) -> None:
             f"The target {quoted(table.target_name)} has {len(table.classes):,} classes, and the limit is "
             f"{CLASSES:,}. Is that the right target?"
         )
-
-
-def blocks(table: Table) -> Iterator[tuple[Ints, Floats]]:
-    step = max(8, 2**20 // max(table.rows, 1))
-    for start in range(0, table.features if table.rows > 1 else 0, step):
-        block = table.values[:, start : start + step]
-        dense = np.asfortranarray(block if isinstance(block, np.ndarray) else block.toarray(order="F"))
-        yield np.arange(start, start + dense.shape[1]), dense
 
 
 def _distinct(values: Floats) -> int:
@@ -133,16 +129,23 @@ def _is_shared(values: Floats) -> bool:
     return 10 <= _distinct(known) < 0.98 * len(known) and bool((known == np.round(known)).all())
 
 
-def _tells_the_target(block: Floats, table: Table) -> np.ndarray:
+def _tells_the_target(block: Floats, target: np.ndarray, regression: bool) -> np.ndarray:
     """For each numeric column, whether the classes lie in ranges of their own, or the target follows its order."""
-    order = np.argsort(table.target, kind="stable")
+    step = len(target) // _GLANCE
+    if (
+        step > 1
+        and np.ptp(target[::step])
+        and not _tells_the_target(block[::step], target[::step], regression).any()
+    ):
+        return np.zeros(block.shape[1], dtype=bool)
+    order = np.argsort(target, kind="stable")
     ordered = block.T[:, order]
-    starts = np.unique(table.target[order], return_index=True)[1]
+    starts = np.unique(target[order], return_index=True)[1]
     if len(starts) < 2:
         return np.zeros(len(ordered), dtype=bool)
     # A class with only missing values has a range of its own, at infinity.
     low, high = (np.nan_to_num(f.reduceat(ordered, starts, axis=1), nan=np.inf) for f in (np.fmin, np.fmax))
-    if table.regression:
+    if regression:
         apart = (low[:, 1:] > high[:, :-1]).all(axis=1) | (high[:, 1:] < low[:, :-1]).all(axis=1)
     else:
         apart = (np.sort(low, axis=1)[:, 1:] > np.sort(high, axis=1)[:, :-1]).all(axis=1)

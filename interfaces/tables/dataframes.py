@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...selection import memory
 from ...selection.arrays import Floats, Ints
+from ...selection.data.columns import Columns
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ..text import counted, folded, listed, quoted, tidy
@@ -21,7 +23,10 @@ MOST_NUMBERED_CLASSES = 20
 def to_table(
     X: Any, y: Any, groups: Any = None, *, regression: bool | None = None, names: Sequence[str] | None = None
 ) -> Table:
-    """Every column of X, with every declared category in order. `regression=None` guesses from y."""
+    """Every column of X, with every declared category in order. `regression=None` guesses from y.
+
+    A large table shares the memory of X where it can.
+    """
     X, y = as_features(X), as_column(y, "target")
     rows, width = X.shape
     if len(y) != rows:
@@ -29,14 +34,19 @@ def to_table(
     if y.isna().any():
         raise InputError(f'{y.isna().sum():,} rows have no value of "{y.name}". Drop them first.')
     categories: list[tuple[str, ...] | None] = [None] * width
-    if isinstance(X, pd.DataFrame):
+    large = rows * width > memory.PLAIN_CELLS
+    values: Any
+    if isinstance(X, pd.DataFrame) and large:
+        arrays, categories = map(list, zip(*(_own(column) for _, column in X.items()), strict=True))
+        values = _joined(arrays, rows)
+    elif isinstance(X, pd.DataFrame):
         values = np.empty((rows, width))
         plain = numeric_columns(X)
         _copy_numbers(X, np.flatnonzero(plain), values)
         for place in np.flatnonzero(~plain):
             values[:, place], categories[place] = _coded(X.iloc[:, place])
     else:
-        values = X
+        values = X if large else _plain(X)
     names = feature_names(X) if names is None else tuple(names)
     _check_finite(values, names)
     classes: tuple[str, ...] = ()
@@ -53,10 +63,9 @@ def encode(X: Any, table: Table) -> Floats:
     X = as_features(X)
     if X.shape[1] != table.features:
         raise InputError(f"X has {X.shape[1]} features, and {table.features} are expected.")
-    if sparse.issparse(X):
-        X = X.toarray()
+    X = X if isinstance(X, pd.DataFrame) else _plain(X)
     if isinstance(X, np.ndarray) and not table.arity.any():
-        values = np.ascontiguousarray(X)
+        values = X
     else:
         frame, values = pd.DataFrame(X), np.empty(X.shape)
         plain = numeric_columns(frame) & (table.arity == 0)
@@ -104,18 +113,19 @@ def take(X: Any, rows: Ints | None = None, columns: Ints | None = None) -> Any:
 def finite(X: Any, names: Sequence[str]) -> tuple[Any, list[str]]:
     """What `as_features` returned, with infinite values made missing, and a note if there were any."""
     if isinstance(X, pd.DataFrame):
-        columns = [p for p, (_, c) in enumerate(X.items()) if c.dtype.kind == "f" and np.isinf(c.array).any()]
+        cells = (getattr(column.array, "sp_values", column.array) for _, column in X.items())
+        columns = [p for p, own in enumerate(cells) if own.dtype.kind == "f" and np.isinf(own).any()]
     else:
         columns = list(_infinite_columns(X))
     if not columns:
         return X, []
-    X = X.copy()
+    X = X.copy(deep=False) if isinstance(X, pd.DataFrame) else X.copy()
     if isinstance(X, pd.DataFrame):
         for place in columns:
             X.isetitem(place, X.iloc[:, place].replace([np.inf, -np.inf], np.nan))
     else:
-        cells = X.data if sparse.issparse(X) else X
-        cells[np.isinf(cells)] = np.nan
+        stored = X.data if sparse.issparse(X) else X
+        stored[np.isinf(stored)] = np.nan
     return X, [f"Infinite values count as missing, in {listed([names[place] for place in columns])}."]
 
 
@@ -126,9 +136,14 @@ def without_infinity(X: Any) -> Any:
 
 
 def as_features(X: Any) -> Any:
-    """A DataFrame, a float64 array or a float64 CSC matrix."""
+    """A DataFrame, an array of numbers or a float64 CSC matrix that stores each cell once, and no zero."""
     if sparse.issparse(X):
-        return sparse.csc_matrix(X, dtype=np.float64)
+        X = sparse.csc_matrix(X, dtype=np.float64)
+        if not (X.has_canonical_format and X.data.all()):
+            X = X.copy()
+            X.sum_duplicates()
+            X.eliminate_zeros()
+        return X
     if not isinstance(X, pd.DataFrame):
         if hasattr(X, "to_pandas"):  # Polars and Arrow, whose columns have names and types of their own.
             return as_features(X.to_pandas())
@@ -139,7 +154,7 @@ def as_features(X: Any) -> Any:
         if array.ndim != 2:
             raise InputError(f"The features must be rows x columns, and their shape is {array.shape}.")
         if array.dtype.kind in "biuf":
-            return np.require(array, np.float64, ["C", "W"])
+            return _native(array)
         X = pd.DataFrame(np.asarray(X, dtype=object), columns=feature_names(array))
     return X.infer_objects() if (X.dtypes == np.dtype(object)).any() else X
 
@@ -176,6 +191,46 @@ def label(value: Any) -> str:
     """A category as text. 1 and 1.0 are one category, since a missing cell turns integers into floats."""
     whole = isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16
     return str(int(value)) if whole else str(value)
+
+
+def _plain(X: Any) -> Floats:
+    return np.require(X.toarray() if sparse.issparse(X) else X, np.float64, ["C", "W"])
+
+
+def _native(array: np.ndarray) -> np.ndarray:
+    """In one of the types that a packed table may have."""
+    odd = {"?": np.uint8, "e": np.float32, "g": np.float64}
+    return array.astype(odd.get(array.dtype.char, array.dtype), copy=False)
+
+
+def _own(column: pd.Series) -> tuple[Any, tuple[str, ...] | None]:
+    """A column of a large table, in the smallest type that holds it without a doubt, and its categories."""
+    if (
+        isinstance(column.dtype, pd.SparseDtype)
+        and column.dtype.kind in "iuf"
+        and column.dtype.fill_value == 0
+    ):
+        return column.array, None
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return _native(column.to_numpy()), None
+    numbers, categories = _coded(column)
+    whole = np.min_scalar_type(len(categories)) if categories and not np.isnan(numbers).any() else np.float32
+    with np.errstate(over="ignore"):
+        small = numbers.astype(whole)
+    return small if np.array_equal(small, numbers, equal_nan=True) else numbers, categories
+
+
+def _joined(arrays: list[Any], rows: int) -> Any:
+    """Sparse if most of them are."""
+    stored = [isinstance(array, pd.arrays.SparseArray) for array in arrays]
+    if sum(stored) <= len(arrays) / 2:
+        return Columns([np.asarray(array) for array in arrays], rows)
+    places = [a.sp_index.indices if s else np.flatnonzero(a) for a, s in zip(arrays, stored, strict=True)]
+    data = [a.sp_values if s else a[p] for a, s, p in zip(arrays, stored, places, strict=True)]
+    ends = np.cumsum([0, *map(len, places)])
+    return as_features(
+        sparse.csc_matrix((np.concatenate(data), np.concatenate(places), ends), (rows, len(arrays)))
+    )
 
 
 def _copy_numbers(frame: pd.DataFrame, columns: Ints, values: Floats) -> None:
@@ -250,7 +305,10 @@ def _quantities(y: pd.Series) -> Floats:
 def _infinite_columns(values: Any) -> Ints:
     if sparse.issparse(values):
         return np.unique(np.searchsorted(values.indptr, np.flatnonzero(np.isinf(values.data)), "right") - 1)
-    return np.flatnonzero(np.isinf(values).any(axis=0))
+    if isinstance(values, Columns):
+        return np.flatnonzero([np.isinf(array).any() for array in values.arrays])
+    extremes = (f.reduce(values, axis=0, initial=0) for f in (np.fmin, np.fmax))
+    return np.flatnonzero(np.isinf(list(extremes)).any(axis=0))
 
 
 def _check_finite(values: Any, names: tuple[str, ...]) -> None:

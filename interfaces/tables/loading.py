@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ...selection.data.table import Table
 from ...selection.learners import Learner
@@ -59,7 +58,7 @@ def _shape(path: Path, table: Table, dated_names: set[str]) -> str:
     nominal, dated = int(np.count_nonzero(table.arity)), len(dated_names.intersection(table.names))
     kinds = {"numeric": table.features - nominal - dated, "nominal": nominal, "of dates": dated}
     described = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
-    cells = table.values.data if sparse.issparse(table.values) else table.values
-    missing = int(np.count_nonzero(np.isnan(cells)))
+    parts = [table.values.data] if table.sparse else getattr(table.values, "arrays", [table.values])
+    missing = sum(int(np.count_nonzero(np.isnan(cells))) for cells in parts)
     gaps = f", {counted(missing, 'missing cell')}" if missing else ""
     return f"{path.name}: {counted(table.rows, 'row')}, {counted(table.features, 'feature')} ({described}){gaps}."

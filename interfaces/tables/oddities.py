@@ -1,33 +1,34 @@
 """Lines about what would make an answer wrong: wild cells, and columns that add up to the target."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...selection.arrays import Ints
 from ...selection.data.cells import limits
 from ...selection.data.table import Table
 from ..text import counted, leak_line, listed, quoted
-from .column_checks import blocks
+from .column_checks import WELL_FILLED
 from .dataframes import label
 
 _MOST_NAMED = 3
 _MOST_TERMS, _CELLS = 6, 2**21
 
 
-def wild_cells(table: Table, rows: Any, overrule: str) -> list[str]:
+def wild_cells(table: Table, rows: Any, dates: Collection[str], overrule: str) -> list[str]:
     """`rows` are the numbers or labels that the user knows the rows by."""
     lines = []
-    if table.regression and (found := _wild(table.target[:, None], [table.target_name], rows)):
+    if table.regression and (found := _wild(table.target[:, None], [table.target_name], rows, ())):
         lines.append(
             f"Wild target: {found[0]}. The search draws it in to the rest, but the estimate counts the whole miss. "
             f"Correct it, or if it is real, {overrule}."
         )
     found = [
         line
-        for columns, block in blocks(table)
+        for columns, block in table.blocks(_suspects(table))
         if (numeric := table.arity[columns] == 0).any()
-        for line in _wild(block[:, numeric], [table.names[c] for c in columns[numeric]], rows)
+        for line in _wild(block[:, numeric], [table.names[c] for c in columns[numeric]], rows, dates)
     ]
     if found:
         more = f"; and {counted(len(found) - _MOST_NAMED, 'more column')}" if found[_MOST_NAMED:] else ""
@@ -37,7 +38,17 @@ def wild_cells(table: Table, rows: Any, overrule: str) -> list[str]:
     return lines
 
 
-def _wild(block: np.ndarray, names: Sequence[str], rows: Any) -> list[str]:
+def _suspects(table: Table) -> Ints:
+    """All columns but the rare ones of a sparse table in which no value is ten times the one before."""
+    if not table.sparse:
+        return np.arange(table.features)
+    column = np.repeat(np.arange(table.features), np.diff(table.values.indptr))
+    sizes = np.abs(table.values.data)[np.lexsort((np.abs(table.values.data), column))]
+    leaps = (sizes[5:] > 10 * sizes[4:-1]) & (column[5:] == column[:-5])
+    return np.union1d(table.filled(WELL_FILLED), column[5:][leaps])
+
+
+def _wild(block: np.ndarray, names: Sequence[str], rows: Any, dates: Collection[str]) -> list[str]:
     (low, high), _ = limits(block)
     wild, found = (block < low) | (block > high), []
     for column in np.flatnonzero(wild.any(axis=0)).tolist():
@@ -48,15 +59,16 @@ def _wild(block: np.ndarray, names: Sequence[str], rows: Any) -> list[str]:
             if same
             else f" and others in {counted(len(others), 'more row')}"
         )
-        found.append(
-            f"{quoted(names[column])} has {label(block[first, column])} in row {rows[first]}{more if others else ''}"
-        )
+        value = block[first, column]
+        shown = np.datetime64(int(value // 1), "D") if names[column] in dates else label(value)
+        found.append(f"{quoted(names[column])} has {shown} in row {rows[first]}{more if others else ''}")
     return found
 
 
 def linear_leak(table: Table) -> list[str]:
     """Columns are taken one at a time, each for what it explains beyond those before, until nothing is left."""
-    if not table.regression or table.rows < 30 or not (numeric := np.flatnonzero(table.arity == 0)).size:
+    numeric = np.intersect1d(np.flatnonzero(table.arity == 0), table.filled(WELL_FILLED))
+    if not table.regression or table.rows < 30 or not numeric.size:
         return []
     part = table.take(np.arange(0, table.rows, -(-table.rows // max(200, _CELLS // len(numeric)))), numeric)
     with np.errstate(all="ignore"):

@@ -148,7 +148,7 @@ def prepare(
     whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
     whole = whole if weights is None else with_weights(whole, weights.iloc[rows])
     dates = _dates(X)
-    del X  # Setting columns aside makes another copy.
+    del X  # Setting columns aside may make another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
     check_table(checked.table)
     tie = None if roles.independent or time else dependence(whole, checked, dates, spared)
@@ -207,7 +207,7 @@ def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Pr
     order = tie.dates.argsort(kind="stable").to_numpy()
     return replace(
         prepared,
-        table=table.take(order),
+        table=table.narrowed(rows=order),
         columns=columns,
         rows=prepared.rows[order],
         target=prepared.target.iloc[order],
@@ -218,7 +218,7 @@ def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Pr
 
 def _alarms(prepared: Prepared, checked: Checked, roles: Roles, spell: Spelling) -> list[str]:
     table, overrule = prepared.table, f"add {spell('trust_extremes', 'True')}"
-    wild = [] if roles.trust_extremes else wild_cells(table, prepared.target.index, overrule)
+    wild = [] if roles.trust_extremes else wild_cells(table, prepared.target.index, prepared.dates, overrule)
     return wild + (
         leak_lines(table, [name for name in checked.leaks if name in table.names]) or linear_leak(table)
     )

@@ -61,7 +61,7 @@ def problem_with_splits(
         cv = sk.TimeSeriesSplit(max(2, settings.inner or 5))
     if cv is None and isinstance(outer, sk.TimeSeriesSplit):
         cv = sk.TimeSeriesSplit(settings.inner or 5, gap=outer.gap, max_train_size=outer.max_train_size)
-    cutter = _Cutter(prepared, settings.seed, table.values if X is None else X)
+    cutter = _Cutter(prepared, settings.seed, X)
     plain = define_problem(
         table, settings, metric=metric
     )  # So that a fault of the table is not blamed on a splitter.
@@ -151,5 +151,14 @@ class _Cutter:
                 None if c is None else c.to_numpy()[rows]
                 for c in (self._prepared.target, self._prepared.groups)
             )
-            for train, test in splitter.split(take(self._X, rows), target, groups):
+            for train, test in splitter.split(self._shown(splitter, rows), target, groups):
                 yield rows[train], rows[test]
+
+    def _shown(self, splitter: Any, rows: Ints) -> Any:
+        """scikit-learn's own splitters only count the rows."""
+        if type(splitter).__module__.startswith("sklearn."):
+            return rows[:, None]
+        if self._X is not None:
+            return take(self._X, rows)
+        table = self._prepared.table
+        return (table.narrowed(rows=rows) if table.sparse else table.take(rows)).values

@@ -18,12 +18,12 @@ from .limits import CHUNK, MOST_ROWS_CELLS, PATIENCE
 _ROWS_KEPT = 8
 
 
-def blob_of(data: bytes) -> Blob:
+def blob_of(data: bytes | bytearray) -> Blob:
     return Blob(hashlib.sha256(data).hexdigest(), len(data))
 
 
-def chunk_of(data: bytes, fetch: Fetch) -> Chunk:
-    return Chunk(fetch.sha256, fetch.offset, data[fetch.offset : fetch.offset + CHUNK])
+def chunk_of(data: bytes | bytearray, fetch: Fetch) -> Chunk:
+    return Chunk(fetch.sha256, fetch.offset, bytes(data[fetch.offset : fetch.offset + CHUNK]))
 
 
 class Download:

@@ -10,7 +10,7 @@ from .table import Table
 # A wild value lies beyond a gap of so many times the spread of the rest: more, the heavier the rest's own tail is.
 _LEAST_GAP, _WIDEST_GAP, _GAP_PER_TAIL = 12, 150, 6
 _MOST_WILD = 0.05  # Of a column's values, unless they are all the same one, as a code is.
-_FEWEST_VALUES = 10
+_FEWEST_VALUES, _FEWEST_BENEATH = 10, 4
 _TELLING = 3.3  # Standard errors between the targets of rows with a value and without.
 _BLOCK_CELLS = 2**18
 
@@ -25,7 +25,11 @@ def limits(columns: Floats) -> tuple[Floats, Floats]:
         known = np.count_nonzero(ordered == ordered, axis=1)
         for count in np.unique(known):
             alike = np.flatnonzero(known == count)
-            values = ordered[alike, :count] if count else np.zeros((len(alike), 1))
+            values = (
+                (ordered if len(alike) == len(ordered) else ordered[alike])[:, :count]
+                if count
+                else np.zeros((len(alike), 1))
+            )
             edges[0, start + alike], fences[0, start + alike] = np.negative(_upper(-values[:, ::-1]))
             edges[1, start + alike], fences[1, start + alike] = _upper(values)
     return edges, fences
@@ -34,17 +38,30 @@ def limits(columns: Floats) -> tuple[Floats, Floats]:
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
 def _upper(ordered: Floats) -> tuple[Floats, Floats]:
     """`ordered` is columns x values, ascending."""
-    count, rows = ordered.shape[1], np.arange(len(ordered))
+    count = ordered.shape[1]
     if count < _FEWEST_VALUES:
         return ordered[:, -1], np.full(len(ordered), np.inf)
-    low, tail = ordered[:, [count // 10]], ordered[:, count // 2 :]
-    spread = tail - low
-    factor = np.clip(_GAP_PER_TAIL * spread / (ordered[:, [3 * count // 4]] - low), _LEAST_GAP, _WIDEST_GAP)
-    fence = np.where(spread > 0, tail + factor * spread, np.inf)
+    low, high = ordered[:, [count // 10]], ordered[:, [3 * count // 4]]
+
+    def fences(places: Ints, columns: Ints) -> Floats:
+        tail = ordered[np.ix_(columns, places)]
+        spread = tail - low[columns]
+        factor = np.clip(_GAP_PER_TAIL * spread / (high - low)[columns], _LEAST_GAP, _WIDEST_GAP)
+        # In a column of mostly zeros, the first few other values say nothing of how far the rest may lie.
+        grounded = ordered[np.ix_(columns, np.maximum(places - _FEWEST_BENEATH, 0))] > low[columns]
+        return np.where((spread > 0) & (grounded | (high > low)[columns]), tail + factor * spread, np.inf)
+
+    edge, fence = ordered[:, -1].copy(), fences(np.array([count - 1]), np.arange(len(ordered)))[:, 0]
+    middle = ordered[:, count // 2]
+    far = np.flatnonzero(edge > middle + _LEAST_GAP * (middle - low[:, 0]))  # No other can have a wild value.
+    if not len(far):
+        return edge, fence
+    tail, all_fences = ordered[far, count // 2 :], fences(np.arange(count // 2, count), far)
     few = np.arange(tail.shape[1] - 1, 0, -1) <= max(1, _MOST_WILD * count)
-    wild = (tail[:, 1:] > fence[:, :-1]) & (few | (tail[:, 1:] == tail[:, -1:]))
-    last = np.where(wild.any(axis=1), wild.argmax(axis=1), -1)
-    return tail[rows, last], fence[rows, last]
+    wild = (tail[:, 1:] > all_fences[:, :-1]) & (few | (tail[:, 1:] == tail[:, -1:]))
+    last = np.arange(len(far)), np.where(wild.any(axis=1), wild.argmax(axis=1), -1)
+    edge[far], fence[far] = tail[last], all_fences[last]
+    return edge, fence
 
 
 def tamed(table: Table, rows: Ints) -> Table:

@@ -1,6 +1,7 @@
 """A table as the kernels read it."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .columns import Columns
+
+_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Features and a target, all as numbers. Every row has a target, and no value is infinite."""
 
-    # Rows x features, float64. A nominal value is its index in `categories`, and a missing one is NaN.
-    # A whole table may hold a SciPy CSC matrix; what `take` returns is always a C-ordered array.
+    # Rows x features. A nominal value is its index in `categories`, and a missing one is NaN. What `take` returns is
+    # a C-ordered array of float64. A large table may hold any array of numbers, Columns, or a SciPy CSC matrix.
     values: Any
     names: tuple[str, ...]
     # The declared values of each nominal feature, and None for a numeric one.
@@ -57,39 +61,68 @@ class Table:
     def sha256(self) -> str:
         """Of the table's content, whatever file it came from."""
         digest = hashlib.sha256(repr((self.names, self.categories, self.classes)).encode())
-        step = max(1, 2**20 // self.rows)
-        for start in range(0, self.features, step):
-            block = self.take(columns=np.arange(start, min(start + step, self.features))).values
-            digest.update(np.nan_to_num(block, nan=np.inf).T.tobytes())
+        if self.sparse:
+            for part, kind in (
+                (self.values.indptr, "<i8"),
+                (self.values.indices, "<i8"),
+                (self.values.data, "<f8"),
+            ):
+                digest.update(np.nan_to_num(part.astype(kind), nan=np.inf).tobytes())
+        for _, block in () if self.sparse else self.blocks():
+            gaps = np.isnan(block)
+            digest.update((np.where(gaps, np.inf, block) if gaps.any() else block).T.ravel().data)
         digest.update(self.target.tobytes() + (b"" if self.weights is None else self.weights.tobytes()))
         return digest.hexdigest()
 
+    @property
+    def sparse(self) -> bool:
+        return hasattr(self.values, "nnz")
+
+    def filled(self, share: float) -> Ints:
+        """The features in which at least that share of the cells is stored. Only a sparse table leaves any out."""
+        if not self.sparse:
+            return np.arange(self.features)
+        return np.flatnonzero(np.diff(self.values.indptr) >= share * self.rows)
+
     def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Table":
         """A dense table of some rows and columns, with every declared value and class kept."""
-        rows = np.arange(self.rows) if rows is None else rows
+        part = self.narrowed(columns, rows)
+        values = _dense(part.values, "C")
+        return replace(part, values=values.copy() if values is self.values else values)
+
+    def narrowed(self, columns: Ints | None = None, rows: Ints | None = None) -> "Table":
+        """Some columns and rows, held as this table's are."""
+        some = slice(None) if rows is None else rows
+        return replace(
+            self,
+            values=self._part(some, columns),
+            names=self.names if columns is None else tuple(self.names[c] for c in columns),
+            categories=self.categories if columns is None else tuple(self.categories[c] for c in columns),
+            target=self.target[some].copy(),
+            groups=None if self.groups is None else self.groups[some],
+            weights=None if self.weights is None else self.weights[some],
+        )
+
+    def blocks(self, columns: Ints | None = None) -> Iterator[tuple[Ints, Floats]]:
+        """A few of the columns at a time, and all their values, as float64 in Fortran's order."""
         columns = np.arange(self.features) if columns is None else columns
-        return replace(
-            self,
-            values=self._block(rows, columns),
-            names=tuple(self.names[c] for c in columns),
-            categories=tuple(self.categories[c] for c in columns),
-            target=self.target[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            weights=None if self.weights is None else self.weights[rows],
-        )
+        by_rows = isinstance(self.values, np.ndarray) and self.values.flags.c_contiguous
+        step = max(8 if by_rows else 1, _BLOCK_CELLS // max(self.rows, 1))
+        for some in (columns[start : start + step] for start in range(0, len(columns), step)):
+            yield some, _dense(self._part(slice(None), some), "F")
 
-    def narrowed(self, columns: Ints) -> "Table":
-        """A copy of some columns, which stays sparse if the table is."""
-        return replace(
-            self,
-            values=self.values.take(columns, axis=1)
-            if isinstance(self.values, np.ndarray)
-            else self.values[:, columns],
-            names=tuple(self.names[c] for c in columns),
-            categories=tuple(self.categories[c] for c in columns),
-        )
+    def _part(self, rows: Ints | slice, columns: Ints | None) -> Any:
+        values = self.values
+        if isinstance(values, Columns):
+            return values[rows, np.arange(self.features) if columns is None else columns]
+        if columns is None:
+            return values if isinstance(rows, slice) else values[rows]
+        if self.sparse:
+            return values[:, columns][rows]
+        return values[np.ix_(np.arange(self.rows)[rows], columns)]
 
-    def _block(self, rows: Ints, columns: Ints) -> Floats:
-        if isinstance(self.values, np.ndarray):
-            return np.ascontiguousarray(self.values[np.ix_(rows, columns)], dtype=np.float64)
-        return np.ascontiguousarray(self.values[:, columns][rows].toarray(), dtype=np.float64)
+
+def _dense(values: Any, order: Any) -> Floats:
+    return np.asarray(
+        values if isinstance(values, np.ndarray) else values.toarray(order=order), np.float64, order
+    )

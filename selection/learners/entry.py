@@ -88,10 +88,11 @@ class Learner:
         return ModelScorer(mended if self.mends else self.load(), table, columns, splits, metric)
 
     def tester(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
-        """The ScorerFactory of the model that `fit` gives."""
+        """The ScorerFactory of the model that `fit` gives. A `predictor` reads test rows piece by piece."""
         if not self.predictor:
             return self.scorer(table, columns, splits, metric)
-        return ModelScorer(partial(Deployed, self.fit), table, columns, splits, metric)
+        model = Deployed(self.fit, table, columns, splits)
+        return ModelScorer(lambda *_: model, table, columns[:0], splits, metric)
 
     def fit(self, table: Table) -> Predictor:
         plain = resolve_name(self.predictor) if self.predictor else partial(Refitted, self.load())

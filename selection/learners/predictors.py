@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import memory
 from ..arrays import Floats, Ints, Masks, Split
 from ..data.table import Table
 from .base import Model, Predictor
@@ -30,17 +31,25 @@ class Refitted:
         return model.predict(np.ones((1, table.features), bool))[0][0]
 
 
+def in_pieces(outputs: Callable[[Ints], Floats], rows: Ints, cells_a_row: int) -> Floats:
+    """Outputs x rows, from as many of them at a time as may be held."""
+    step = max(1, memory.PASSING_CELLS // cells_a_row)
+    return np.hstack([outputs(rows[start : start + step]) for start in range(0, len(rows), step)])
+
+
 class Deployed:
-    """The Model that fits a Predictor for each subset and split."""
+    """The Model that fits a Predictor for each subset and split. It reads them from the whole table."""
 
     logarithmic = False
 
-    def __init__(self, fit: Callable[[Table], Predictor], table: Table, splits: Sequence[Split]):
-        self._fit, self._table, self._splits = fit, table, splits
+    def __init__(
+        self, fit: Callable[[Table], Predictor], table: Table, columns: Ints, splits: Sequence[Split]
+    ):
+        self._fit, self._table, self._columns, self._splits = fit, table, columns, splits
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
         outputs = [
-            np.hstack([self._outputs(np.flatnonzero(mask), *split) for split in self._splits])
+            np.hstack([self._outputs(self._columns[mask], *split) for split in self._splits])
             for mask in masks
         ]
         return np.array(outputs), np.count_nonzero(masks, axis=1).astype(np.float64)
@@ -48,8 +57,10 @@ class Deployed:
     def _outputs(self, columns: Ints, train: Ints, test: Ints) -> Floats:
         from ..metrics.kernels import normalise
 
-        predictor = self._fit(self._table.take(train, columns))
-        outputs = predictor.outputs(self._table.take(test, columns).values)
+        table = self._table
+        predictor = self._fit(table.take(train, columns))
+        width = len(columns) * max(len(table.classes), 1)
+        outputs = in_pieces(lambda rows: predictor.outputs(table.take(rows, columns).values), test, width)
         if predictor.logarithmic:
             normalise(outputs[None], True, np.empty((0, 0), np.float32))
         return outputs

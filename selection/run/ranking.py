@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import memory
 from ..arrays import Floats, Ints
 from ..data.cells import Mending
 from ..data.folds import as_copies, sample
-from ..filters import FILTERS
+from ..filters import FILTERS, RELATED
 from ..filters.base import Verdict, with_classes
 from ..problem import Problem
 from ..randomness import stream
@@ -26,10 +27,11 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
     table, kind = problem.table, FILTERS[name]
     rng = stream(problem.settings.seed, "filter rows", search)
     if kind.tests:
-        most = max(_MOST_ROWS, _TESTED_CELLS // table.features)
+        most = table.rows if table.sparse else max(_MOST_ROWS, _TESTED_CELLS // table.features)
         rows = sample(table, problem.training_rows(search), most, rng)
         return _tested(kind.load()(table, rows, problem.in_time_order), search, name)
-    joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // table.features))
+    columns = _candidates(problem, search)
+    joint_rows = min(_MOST_JOINT_ROWS, max(kind.fewest_rows, kind.cells // len(columns)))
     most = _MOST_ROWS if kind.univariate else joint_rows
     rows = as_copies(table, sample(table, problem.training_rows(search), most, rng), most)
     mends, extremes = search_class(problem.settings.search).mends, problem.settings.trust_extremes
@@ -45,14 +47,11 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
         return Verdict(scores, found.selected and tuple(mending.owner[list(found.selected)].tolist()))
 
     def one_by_one(filter_: str) -> Floats:
-        count = min(table.features, -(-len(rows) * table.features // _BLOCK_CELLS))
-        return np.concatenate(
-            [verdict(filter_, block).scores for block in np.array_split(np.arange(table.features), count)]
-        )
+        count = min(len(columns), -(-len(rows) * len(columns) // _BLOCK_CELLS))
+        return np.concatenate([verdict(filter_, block).scores for block in np.array_split(columns, count)])
 
-    columns: Ints = np.arange(table.features)
-    if not kind.univariate and len(rows) * table.features > kind.cells:
-        columns = np.sort(_best(one_by_one("info-gain"))[: kind.cells // len(rows)])
+    if not kind.univariate and len(rows) * len(columns) > kind.cells:
+        columns = np.sort(columns[_best(one_by_one("info-gain"))[: kind.cells // len(rows)]])
     found = Verdict(one_by_one(name)) if kind.univariate else verdict(name, columns)
     scores, order = found.scores, _best(found.scores)
     order = (order if found.selected is None else order[np.isin(order, found.selected)])[: budget.POOL]
@@ -62,6 +61,15 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
         features=tuple(columns[order].tolist()),
         scores=tuple(float(f"{score:.5g}") for score in scores[order]),
     )
+
+
+def _candidates(problem: Problem, search: int) -> Ints:
+    """All features or, of a sparse table, as many as fit in a block, by a test of its stored cells alone."""
+    table, rows = problem.table, problem.training_rows(search)
+    most = max(budget.POOL, memory.PASSING_CELLS // min(len(rows), _MOST_ROWS))
+    if not table.sparse or table.features <= most:
+        return np.arange(table.features)
+    return np.sort(_best(FILTERS[RELATED].load()(table, rows).scores)[:most])
 
 
 def _tested(found: Verdict, search: int, name: str) -> Ranking:

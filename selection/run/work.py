@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
+from ..arrays import Floats
 from ..errors import InputError
 from ..learners import GUESSER, Learner
 from ..learners.base import ScorerFactory
 from ..problem import Problem
-from ..records import Brief, Change, Conclude, Island, Outcome, Race, Rank, Ranking, Trial
+from ..records import Assessment, Brief, Change, Conclude, Island, Outcome, Race, Rank, Ranking, Trial
 from ..searches import learner_for, search_class
 from ..searches.base import Search
 from ..searches.scored import Scored
@@ -105,12 +106,22 @@ class Work:
         )
         return self._tested(outcome, space) if task.search else outcome
 
+    def _assess(
+        self, test: OuterTest, features: tuple[int, ...], learner: Learner
+    ) -> tuple[Assessment, Floats]:
+        return test.assess(
+            features, self._estimator_or(learner, learner.tester), piecemeal=bool(learner.predictor)
+        )
+
     def _tested(self, outcome: Outcome, space: SearchSpace) -> Outcome:
         learner, baseline = (
             space.learner,
             learner_for(space.brief.baseline or outcome.learner, self.problem.settings),
         )
-        outer_test = OuterTest(self.problem, outcome.search, [learner, baseline])
+        widest = len({feature for member in outcome.front for feature in member.features})
+        outer_test, widest_test = (
+            OuterTest(self.problem, outcome.search, [learner, baseline], w) for w in (widest, 0)
+        )
         quick = self._estimator_or(learner, learner.scorer)
         tested, guess = outer_test.members(outcome.front, quick), outer_test.assess((), GUESSER.scorer)[0]
         tried = trades(self.problem, space.brief, outcome.chosen, learner.appraisals)
@@ -124,7 +135,7 @@ class Work:
             for trade in tried
             if before is not None and (after := losses[trade.applied(outcome.chosen)]) is not None
         )
-        selected, evidence = outer_test.assess(outcome.chosen, self._estimator_or(learner, learner.tester))
+        selected, evidence = self._assess(outer_test, outcome.chosen, learner)
         everything = tuple(range(self.problem.table.features))
         same = outcome.chosen == everything and baseline.name == learner.name
         if self.problem.table.regression:
@@ -133,9 +144,7 @@ class Work:
             outcome,
             front=tested,
             selected=selected,
-            all_features=selected
-            if same
-            else outer_test.assess(everything, self._estimator_or(baseline, baseline.tester))[0],
+            all_features=selected if same else self._assess(widest_test, everything, baseline)[0],
             no_features=guess,
             changes=changes,
             evidence=zlib.compress(evidence.astype("<f4").tobytes()),

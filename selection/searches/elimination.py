@@ -121,6 +121,10 @@ def descent(
         optimism: Floats = most / 3
     else:
         optimism = _gaps(memo, start, first, sizes, scores, prices, tally)
+    if space.genes < space.candidates:
+        # The filters that screened the genes saw every fold, so no fold shows how lucky the unsupported ones are.
+        lucky = np.cumsum(~np.isin(order, space.genes_of(space.brief.supported)))[np.array(sizes) - 1]
+        optimism = optimism + np.where(scores < FAILED, np.abs(scores), 0) * selection_luck(space)[lucky]
     return (
         [head(size) for size in sizes],
         [probed[size] for size in sizes],

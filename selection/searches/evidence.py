@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Ints, Masks
 from ..data.association import associations
-from ..learners import AUTO
 from ..learners.base import Probe
 from ..records import FAILED, Path
 from .choice import CLEAR, paired_error, selection_luck, shortness, worth
@@ -19,6 +18,7 @@ _STEADIED_ROWS = 1_000
 _NOISE = 2.0  # Of a path's scores: so many stakes over the root of the rows.
 _DOUBT = 0.2
 _SURELY = 3.0  # Paired standard errors.
+_FAR_BEHIND = 4.0  # Likewise, for a subset against one that was picked for its score.
 _NEAR_COPY = 0.95
 
 
@@ -29,11 +29,8 @@ def settled(memo: Memo, choice: Masks, tally: Tally) -> tuple[Masks, Probe] | No
     held = order[choice[order]]
     # A user who sets a cap, costs or a budget wants the best that the ring can find.
     free = not (space.limited or space.priced or space.settings.evaluations)
-    if free and len(space.rows) < _STEADIED_ROWS:
-        if path and path.nested and path.stake:
-            held = jury.steadied(held, order, _steady_size(path, space))
-        elif not path and space.settings.learner == AUTO:
-            held = jury.steadied(held, _completed(np.concatenate([held, order]), space.genes), len(held))
+    if path and path.nested and path.stake and free and len(space.rows) < _STEADIED_ROWS:
+        held = jury.steadied(held, order, _steady_size(path, space))
     held = jury.supported(held)
     if np.array_equal(mask := jury.mask(held), choice) or jury.probe(held).score >= FAILED:
         return None
@@ -71,7 +68,7 @@ class _Jury:
         alike = associations(space.part([space.gene_features[g][0] for g in head])) >= _NEAR_COPY
         alike &= ~np.outer(np.isin(head, held), np.isin(head, held))
         head = head[~np.tril(alike, -1).any(axis=1)]
-        if set(head) == set(held) or self._trails(head, held, _SURELY) > 0:
+        if set(head) == set(held) or self._trails(head, held, _FAR_BEHIND) > 0:
             return held
         needed = (self._trails(np.delete(held, place), held, _SURELY) > 0 for place in range(len(held))[::-1])
         return held if self._trails(held, head, 0.5) <= 0 and all(needed) else head

@@ -57,4 +57,6 @@ def run(args: Namespace) -> int:
         problem = define_problem(to_table(data.data, diagnosis), settings_of(args))
         if args.pace and not (args.local or args.join):
             driver.say("The agents are slowed down so that you can watch them. --pace 0 lets them run.")
-        return driver.start(problem, Origin("breast-cancer", without_driver_options(args.argv), (_NOTE,)))
+        return driver.start(
+            driver.open(problem, Origin("breast-cancer", without_driver_options(args.argv), (_NOTE,)))
+        )

@@ -148,7 +148,12 @@ def run(args: Namespace) -> int:
     from ..driver import Driver
 
     with Driver(args) as driver:
-        _, problem, origin = defined(args)
+        problem, origin = defined(args)[1:]
         for note in origin.notes:
             driver.say(note)
-        return driver.start(problem, origin)
+        import pyarrow
+
+        folder = driver.open(problem, origin)
+        del problem
+        pyarrow.default_memory_pool().release_unused()
+        return driver.start(folder)

@@ -43,13 +43,12 @@ def _identical(table: Table) -> Ints:
         bits = (bits ^ (bits >> 31)) * factors
         return bits ^ (bits >> 29)
 
-    if sparse.issparse(table.values):
+    if table.sparse:
         cells = table.values.tocoo()
         np.add.at(keys, cells.row, mixed(cells.data, odd[cells.col]))
     else:
-        step = max(1, _BLOCK_CELLS // table.features)
-        for start in range(0, table.rows, step):
-            keys[start : start + step] = mixed(table.values[start : start + step], odd).sum(axis=1)
+        for columns, block in table.blocks():
+            keys += mixed(block, odd[columns]).sum(axis=1)
     return np.unique(keys, return_inverse=True)[1]
 
 
@@ -111,9 +110,18 @@ def _near(table: Table) -> Ints | None:
     if points is None:
         return None
     asked = points[stream(0, "copies").permutation(table.rows)[:_QUERIES]]
-    count, lengths = min(_NEIGHBOURS, table.rows // 4), (points**2).sum(axis=1)
+    count, lengths = min(_NEIGHBOURS, table.rows // 4), np.einsum("ij,ij->i", points, points)
+    # A product finds the nearest rows, but is too coarse to say how near they are.
+    nearest = (
+        np.argpartition(line, count)[: count + 1]
+        for some in np.array_split(asked, 10)
+        for line in lengths - 2 * some @ points.T
+    )
     squares = np.array(
-        [np.partition(lengths - 2 * points @ row + row @ row, count)[: count + 1] for row in asked]
+        [
+            ((points[rows] - row.astype(float)) ** 2).sum(axis=1)
+            for row, rows in zip(asked, nearest, strict=True)
+        ]
     )
     distances = np.sqrt(np.maximum(np.sort(squares, axis=1)[:, 1:], 1e-10))
     # Among evenly spread points of d dimensions, k d times the k-th of these steps is a standard exponential.
@@ -134,18 +142,21 @@ def _near(table: Table) -> Ints | None:
 
 def _measurements(table: Table, fewest: int = 3) -> Floats | None:
     """Standardised columns of many values. Among those of few, rows lie in clumps by nature."""
-    if table.rows < 30 or sparse.issparse(table.values):
+    if table.rows < 30 or table.sparse:
         return None
     numeric = np.flatnonzero(table.arity == 0)
     numeric = numeric[:: -(-len(numeric) // (4 * _MOST_COLUMNS)) or 1]
-    some = np.sort(table.values[:: -(-table.rows // 1_000), numeric], axis=0)
+    some = np.sort(table.take(np.arange(0, table.rows, -(-table.rows // 1_000)), numeric).values, axis=0)
     fine = numeric[(np.diff(some, axis=0) > 0).sum(axis=0) >= min(len(some) / 4, 100)][:_MOST_COLUMNS]
     if len(fine) < fewest:
         return None
-    values = table.values[:, fine]
-    low, middle, high = np.nanquantile(values[:: -(-table.rows // 1_000)], [0.16, 0.5, 0.84], axis=0)
-    with np.errstate(over="ignore"):
-        return np.arcsinh(np.nan_to_num((values - middle) / np.where(high > low, (high - low) / 2, 1)))
+    points = np.empty((table.rows, len(fine)), np.float32 if table.rows > _MOST_COMPARED else np.float64, "F")
+    for columns, values in table.blocks(fine):
+        low, middle, high = np.nanquantile(values[:: -(-table.rows // 1_000)], [0.16, 0.5, 0.84], axis=0)
+        with np.errstate(over="ignore"):
+            scaled = np.nan_to_num((values - middle) / np.where(high > low, (high - low) / 2, 1))
+        points[:, fine.searchsorted(columns)] = np.arcsinh(scaled)
+    return points
 
 
 def _linked(points: Floats, radius: float) -> Ints:

@@ -28,21 +28,21 @@ class Chance:
         self.units: Ints = np.unique(units, return_inverse=True)[1]
         self._order = np.argsort(self.units, kind="stable")
         self._starts = np.flatnonzero(np.diff(self.units[self._order], prepend=-1))
-        self._plain = table.weights is None and len(self._starts) == table.rows
+        self.plain = table.weights is None and len(self._starts) == table.rows
 
     def of_all(self, first: Floats, second: Floats) -> Floats:
         """Two-sided p-values: the first's columns x the second's."""
         first, second = self._settled(first), self._settled(second)
-        design = 1.0 if self._plain else np.column_stack([self._design(first * c[:, None]) for c in second.T])
+        design = 1.0 if self.plain else np.column_stack([self._design(first * c[:, None]) for c in second.T])
         sums = product(first, second * self.weights)
-        return _tail(sums, _shape(first)[:, :, None] * _shape(second)[:, None], design, len(first))
+        return tail(sums, shape(first)[:, :, None] * shape(second)[:, None], design, len(first))
 
     def of_each(self, first: Floats, second: Floats) -> Floats:
         """Of each column of the first with the same column of the second."""
         first, second = self._settled(first), self._settled(second)
         terms = first * second
-        design = 1.0 if self._plain else self._design(terms)
-        return _tail((terms * self.weights).sum(axis=0), _shape(first) * _shape(second), design, len(first))
+        design = 1.0 if self.plain else self._design(terms)
+        return tail((terms * self.weights).sum(axis=0), shape(first) * shape(second), design, len(first))
 
     def _settled(self, scores: Floats) -> Floats:
         if self._in_time_order:
@@ -56,13 +56,13 @@ class Chance:
         return np.maximum(seen, (self.weights * self.weights).mean())
 
 
-def _shape(scores: Floats) -> Floats:
+def shape(scores: Floats) -> Floats:
     """Each column's second and third moments, and its range."""
     squares = scores * scores
     return np.array([squares.mean(axis=0), (squares * scores).mean(axis=0), np.ptp(scores, axis=0)])
 
 
-def _tail(sums: Floats, shapes: Floats, design: Floats | float, rows: int) -> Floats:
+def tail(sums: Floats, shapes: Floats, design: Floats | float, rows: int) -> Floats:
     variance, third, step = np.maximum(shapes[0], 1e-100), shapes[1], shapes[2]
     skew = np.sign(sums) * third / (variance * np.sqrt(variance)) * np.sqrt(design / rows)
     # Where a few rows decide the sum it moves in steps, of which half a one is taken off.

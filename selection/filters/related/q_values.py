@@ -13,6 +13,7 @@ from ..base import FDR, Verdict, with_classes
 from ..pairs import pairs
 from . import directions
 from .chance import Chance
+from .sparse import of_stored_cells
 
 _PAIR_SHARE = 0.1  # Of a feature's chance of a false find. The rest goes to its tests alone.
 _LEAST = 1e-300
@@ -20,6 +21,8 @@ _BLOCK_CELLS = 2**18
 _PAIR_ROWS, _FEWEST_PAIR_ROWS = 5_000, 100  # On fewer rows no pair could pass.
 _PAIR_CELLS = 4_000_000
 _PAIR_TARGETS = 3
+_FULL_ENOUGH = 0.05  # The share of a sparse column's cells that must be stored for it to be part of a pair.
+_RETESTED = 40_000_000  # Cells of a sparse table's best columns.
 _PAIR_PRODUCTS = 400_000_000  # Rows x features x partners.
 _MOST_PAIRS = 1_000_000
 
@@ -47,7 +50,17 @@ def _alone(table: Table, rows: Ints, in_time_order: bool) -> Floats:
     chance, target = Chance(bare, in_time_order), directions.of_target(bare)
     if not len(target.owner):
         return found
-    for block in _blocks(np.arange(table.features), len(rows)):
+    columns = np.arange(table.features)
+    if table.sparse:
+        # What the stored cells say is final, unless rows are tied together or the feature is nominal.
+        quick = of_stored_cells(table, rows)
+        found = np.where(chance.plain and not in_time_order, quick, found)
+        again = np.argsort(quick, kind="stable")[
+            : 0 if chance.plain and not in_time_order else _RETESTED // len(rows)
+        ]
+        columns = np.union1d(again[quick[again] < 1], np.flatnonzero(table.arity))
+        found[columns] = np.inf
+    for block in _blocks(columns, len(rows)):
         own = directions.of_features(table.take(rows, block), target.scores[:, 0], chance.units % 2)
         p_values = chance.of_all(own.scores, target.scores) / np.outer(own.share, target.share)
         np.minimum.at(found, block[own.owner], p_values.min(axis=1))
@@ -58,8 +71,11 @@ def _paired(table: Table, rows: Ints, in_time_order: bool, alone: Floats) -> Flo
     """Each score's best partner is found by a plain product, then tested at the price of all it could have had."""
     most = min(_PAIR_ROWS, max(1_000, _PAIR_CELLS // table.features))
     rows = sample(table, rows, most, stream(0, "pair rows"))
-    columns = np.sort(np.argsort(alone, kind="stable")[: 3 * _PAIR_CELLS // len(rows)])
-    part, found = table.take(rows, columns), np.full(table.features, np.inf)
+    able, found = table.filled(_FULL_ENOUGH), np.full(table.features, np.inf)
+    columns = np.sort(able[np.argsort(alone[able], kind="stable")[: 3 * _PAIR_CELLS // len(rows)]])
+    if len(columns) < 2:
+        return found
+    part = table.take(rows, columns)
     chance, targets = Chance(part, in_time_order), directions.of_target(part).scores[:, :_PAIR_TARGETS]
     partners = _partners(part, alone[columns])
     theirs = directions.for_pairs(part.narrowed(partners))

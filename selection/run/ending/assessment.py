@@ -15,20 +15,26 @@ from ...problem import Problem
 from ...randomness import stream
 from ...records import Assessment, Member
 
+_FEWEST_ROWS = 5_000
+
 
 class OuterTest:
     """Trains on the rows of one search, and tests on the outer fold that it left out."""
 
-    def __init__(self, problem: Problem, search: int, learners: Sequence[Learner]):
-        """All the `learners`' models learn from the same rows, whatever their features, so that they compare."""
+    def __init__(self, problem: Problem, search: int, learners: Sequence[Learner], widest: int = 0):
+        """All the `learners`' models learn from the same rows, whatever their features, so that they compare.
+
+        Only if all features would leave very few rows do models of up to `widest` features get more.
+        """
         self._problem, table = problem, problem.table
         self._train, self._test = problem.outer[search - 1]
         self._weights = table.row_weights()
         self._sampled = any(learner.sampled for learner in learners)
         if self._sampled:
-            most = min(
-                max(200, memory.CELLS // table.features), *(learner.training_rows for learner in learners)
-            )
+            room = max(200, memory.CELLS // table.features)
+            if widest and room < _FEWEST_ROWS:
+                room = max(room, min(memory.CELLS // widest, 10 * _FEWEST_ROWS))
+            most = min(room, *(learner.training_rows for learner in learners))
             self._train = sample(table, self._train, most, stream(problem.settings.seed, "training", search))
         self._table = learners[0].taming(
             table, self._train
@@ -70,12 +76,14 @@ class OuterTest:
             for parts in zip(*forecasts, strict=True)
         ]
 
-    def assess(self, features: Sequence[int], factory: ScorerFactory) -> tuple[Assessment, Floats]:
-        """One subset's assessment, and its evidence for each test row."""
+    def assess(
+        self, features: Sequence[int], factory: ScorerFactory, piecemeal: bool = False
+    ) -> tuple[Assessment, Floats]:
+        """One subset's assessment, and its evidence for each test row. A `piecemeal` scorer takes them all at once."""
         table, metric = self._table, self._problem.metric
         columns = np.array(features or (0,))
         mask = np.full(len(columns), len(features) > 0)
-        splits = self._splits(len(columns))
+        splits = self._splits(1 if piecemeal else len(columns))
         forecasts = [factory(table, columns, [split], metric).forecast(mask) for split in splits]
         predictions, evidence = (
             np.empty(len(self._test)),

@@ -9,6 +9,7 @@ from ...arrays import Floats
 from ...data.folds import sample
 from ...data.table import Table
 from ...learners import Learner
+from ...learners.predictors import in_pieces
 from ...metrics.base import Metric
 from ...metrics.kernels import normalise
 from ...randomness import stream
@@ -26,10 +27,8 @@ class FinalModel:
 
     def outputs(self, values: Floats) -> Floats:
         """For rows that are coded like the schema: rows x the classes' probabilities, or rows x 1 for a number."""
-        step = max(1, memory.PASSING_CELLS // (values.shape[1] * max(len(self.schema.classes), 1)))
-        return np.vstack(
-            [self._outputs(values[start : start + step]) for start in range(0, len(values), step)]
-        )
+        width = values.shape[1] * max(len(self.schema.classes), 1)
+        return in_pieces(lambda rows: self._outputs(values[rows]).T, np.arange(len(values)), width).T
 
     def _outputs(self, values: Floats) -> Floats:
         outputs = np.ascontiguousarray(self._predictor.outputs(values))

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from ...filters import RELATED
 from ...learners import AUTO, Learner, contenders, learner_named
 from ...problem import Problem
 from ...records import Brief, Race, Ranking, Trial
@@ -120,10 +121,18 @@ class Standings:
         problem, table = self._problem, self._problem.table
         orders = gene_orders(problem, seeds(problem, self._rankings))
         cramped = self._field[0].search_rows(table, table.features) < min(_FEWEST_ROWS_UNSCREENED, self._rows)
-        genes = pooled(list(orders.values()), 3 * budget.POOL) if cramped else ()
+        tested = gene_orders(problem, {RELATED: evidence(self._rankings).features}) if cramped else {}
+        genes = pooled([*orders.values(), *tested.values()], 3 * budget.POOL) if cramped else ()
         places = placed(orders, genes or problem.genes)
         return Brief(
-            search=self._search, learner=AUTO, genes=genes, orders=places, islands=1, epochs=1, evaluations=0
+            search=self._search,
+            learner=AUTO,
+            genes=genes,
+            orders=places,
+            islands=1,
+            epochs=1,
+            evaluations=0,
+            supported=evidence(self._rankings).features if cramped else (),
         )
 
     def _final(self, learner: Learner) -> Race:
