@@ -3,8 +3,10 @@
 Heavy modules are imported late, so that the agents' fork server loads its own while the table is read.
 """
 
+import ctypes
 import shlex
 import signal
+import sys
 import threading
 import time
 from argparse import Namespace
@@ -62,6 +64,8 @@ class Driver:
         return self._stack.enter_context(RunFolder.create(problem, origin, self._args.out))
 
     def start(self, folder: "RunFolder") -> int:
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)  # Or glibc keeps the memory of the table that was read.
         try:
             return self._see_through(folder)
         except InputError:

@@ -16,6 +16,7 @@ LEARNERS = {
             "linear",
             f"{__name__}.linear:Linear",
             regression=True,
+            predictor=f"{__name__}.linear:LinearPredictor",
             weighs=True,
             takes_weights=True,
             gains_from_rows=True,

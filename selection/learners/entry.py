@@ -13,7 +13,7 @@ from ..data.cells import Mending, tamed
 from ..data.table import Table
 from ..metrics.base import Metric
 from .base import Model, Predictor, Scorer
-from .mended import MendedModel, MendedPredictor
+from .mended import MendedModel, MendedPredictor, MendedWeigher
 from .predictors import Deployed, Refitted
 from .scorer import ModelScorer
 
@@ -43,7 +43,7 @@ class Learner:
     size: Size = FEATURES
     # "module:function", which does what `explain` says.
     explainer: str = ""
-    # "module:Class", a Predictor that takes more pains than the model with which subsets are compared.
+    # "module:Class", a Predictor, which may take more pains than the model with which subsets are compared.
     predictor: str = ""
     weighs: bool = False  # Whether its model is a Weigher, so that a search can begin by eliminating.
     takes_weights: bool = False  # Whether it heeds the weights of rows.
@@ -84,7 +84,12 @@ class Learner:
 
     def scorer(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:
         """The ScorerFactory of a learner that has a model."""
-        mended = partial(MendedModel, self.load(), self.extremes, self.size.counts_features)
+        mended = partial(
+            MendedWeigher if self.weighs else MendedModel,
+            self.load(),
+            self.extremes,
+            self.size.counts_features,
+        )
         return ModelScorer(mended if self.mends else self.load(), table, columns, splits, metric)
 
     def tester(self, table: Table, columns: Ints, splits: Sequence[Split], metric: Metric) -> Scorer:

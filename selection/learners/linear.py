@@ -12,6 +12,8 @@ from .algebra import fit_and_apply, wide
 from .base import NEVER
 from .encoding import encode
 
+_STRETCH = 4_096  # Rows that are centred at a time.
+
 
 def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
     """What is added to the diagonal: next to nothing for few dimensions, and more as they near the rows."""
@@ -23,7 +25,8 @@ class Linear:
     def __init__(self, table: Table, splits: Sequence[Split]):
         self.logarithmic = not table.regression
         self._type: type = np.float64 if table.regression else np.float32
-        self._folds = [_Fold(table, train, test, memory.CELLS // len(splits)) for train, test in splits]
+        most = memory.CELLS // len(splits)
+        self._folds = [_Fold(table.take(train), table.values[test], most) for train, test in splits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
         outputs: Floats = np.concatenate(
@@ -36,18 +39,31 @@ class Linear:
         return fold.predict(np.array([mask]))[0].astype(self._type), fold.importances(mask)
 
 
+class LinearPredictor:
+    def __init__(self, table: Table):
+        self.logarithmic, self._table = not table.regression, table
+        self._fold = _Fold(table, table.values[:0], memory.CELLS)
+
+    def outputs(self, values: Floats) -> Floats:
+        outputs = self._fold.apply(encode(self._table.values, values, self._table.arity)[1])
+        return outputs.astype(np.float32) if self.logarithmic else outputs
+
+
 class _Fold:
     """Both models solve (scatter + ridge I) w = sides, and give offsets + w . (row - anchors).
 
     For classes the scatter is within them, and the outputs are log odds against the first class in training.
     """
 
-    def __init__(self, table: Table, train: Ints, test: Ints, most_cells: int):
-        training, testing, self._owner = encode(table.values[train], table.values[test], table.arity)
-        target, rows = table.target[train], len(train)
-        weights = table.row_weights(train)
-        dimensions, self._variances = training.shape[1], (training * training).mean(axis=0)
-        self._rows, self._testing = len(test), wide(testing.T)
+    def __init__(self, table: Table, unseen: Floats, most_cells: int):
+        training, testing, self._owner = encode(table.values, unseen, table.arity)
+        target, rows = table.target, table.rows
+        weights = table.row_weights()
+        dimensions, self._variances = (
+            training.shape[1],
+            sum((part * part).sum(axis=0) for part in np.array_split(training, rows // _STRETCH + 1)) / rows,
+        )
+        self._rows, self._testing = len(unseen), wide(testing.T)
         self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
         if table.regression:
             self._blank, self._live = np.zeros(1), np.zeros(1, np.int64)
@@ -64,8 +80,8 @@ class _Fold:
             self._offsets = np.log(counts[self._live] / counts[first])
             self._sides = np.ascontiguousarray((means[self._live] - means[first]).T)
             self._anchors = np.ascontiguousarray((means[self._live] + means[first]).T / 2)
-            for c in np.flatnonzero(counts):
-                training[target == c] -= means[c]
+            for start in range(0, rows, _STRETCH):
+                training[start : start + _STRETCH] -= means[target[start : start + _STRETCH]]
         training *= np.sqrt(weights / rows)[:, None]
         # On a very wide table the whole scatter matrix would cost more than it saves.
         shared = dimensions**2 <= most_cells and dimensions <= max(2 * rows, 1_500)
@@ -76,11 +92,18 @@ class _Fold:
         live = np.empty((len(masks), len(self._live), self._rows))
         if self._scatter is None:
             for mask, outputs in zip(masks, live, strict=True):
-                outputs[:] = self._alone(mask[self._owner])
+                outputs[:] = self._alone(used := mask[self._owner], self._testing[used, : self._rows])
         else:
             model = self._scatter, self._sides, self._anchors, self._offsets
             fit_and_apply(*model, self._testing, self._owner, self._ridges, masks, live)
-        outputs = np.empty((len(masks), len(self._blank), self._rows))
+        return self._with_blanks(live)
+
+    def apply(self, encoded: Floats) -> Floats:
+        """With all features, to other rows."""
+        return self._with_blanks(self._alone(np.ones(len(self._owner), bool), encoded.T)[None])[0]
+
+    def _with_blanks(self, live: Floats) -> Floats:
+        outputs = np.empty((len(live), len(self._blank), live.shape[2]))
         outputs[:] = self._blank[:, None]
         outputs[:, self._live] = live
         return outputs
@@ -108,7 +131,7 @@ class _Fold:
         dual = solve(product(turned, turned), penalty, product(turned, sides))
         return (sides - product(training, dual)) / penalty
 
-    def _alone(self, used: Masks) -> Floats:
+    def _alone(self, used: Masks, testing: Floats) -> Floats:
         weights = self._weights(used)
         offsets = self._offsets - (weights * self._anchors[used]).sum(axis=0)
-        return product(weights, self._testing[used, : self._rows]) + offsets[:, None]
+        return product(weights, testing) + offsets[:, None]

@@ -18,8 +18,6 @@ class MendedModel:
         mending = Mending.learn(table, np.unique(np.concatenate([train for train, _ in splits])), extremes)
         self._model, self._owner = model(mending.table(table), splits), mending.owner
         self._counts_features, self.logarithmic = counts_features, self._model.logarithmic
-        if hasattr(self._model, "weigh"):
-            self.weigh = self._weigh
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
         if len(self._owner) == masks.shape[1]:
@@ -27,7 +25,9 @@ class MendedModel:
         outputs, sizes = self._model.predict(np.ascontiguousarray(masks[:, self._owner]))
         return outputs, np.count_nonzero(masks, axis=1).astype(np.float64) if self._counts_features else sizes
 
-    def _weigh(self, mask: Masks, split: int) -> tuple[Floats, np.ndarray]:
+
+class MendedWeigher(MendedModel):
+    def weigh(self, mask: Masks, split: int) -> tuple[Floats, np.ndarray]:
         outputs, importances = cast(Weigher, self._model).weigh(mask[self._owner], split)
         return outputs, np.bincount(self._owner, importances)
 

@@ -151,9 +151,6 @@ def run(args: Namespace) -> int:
         problem, origin = defined(args)[1:]
         for note in origin.notes:
             driver.say(note)
-        import pyarrow
-
         folder = driver.open(problem, origin)
         del problem
-        pyarrow.default_memory_pool().release_unused()
         return driver.start(folder)
