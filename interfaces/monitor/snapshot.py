@@ -124,6 +124,7 @@ def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
         "size": (
             learner_named(account.brief.learner) if account.brief else ledger.problem.learner
         ).size.title,
+        "priced": ledger.problem.priced,  # If so, the front's sizes are costs.
         "epochs": account.brief.epochs if account.brief else None,
         "front": [(member.size, member.score) for member in front],
         "traces": [island.trace for island in account.checkpoint.islands] if account.checkpoint else [],

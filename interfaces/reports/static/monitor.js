@@ -51,8 +51,10 @@ const drawCharts = sparing(byId("charts"), () => {
   if (!begun) return;
   const [sizes, scores] = [0, 1].map((column) => search.front.map((point) => point[column]));
   byId("island-legend").replaceChildren(...islandLegend(search.traces.length));
-  plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent")], {
-    xaxis: countAxis(search.size, sizes.at(-1)),
+  const measure = search.priced ? "cost" : "size";
+  setText(byId("measure"), measure);
+  plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent", { size: (i) => `${measure} ${+sizes[i].toPrecision(4)}` })], {
+    xaxis: search.priced ? axis("cost") : countAxis(search.size, sizes.at(-1)),
     yaxis: axis("search score"),
   });
   drawIslands(byId("convergence"), search.traces, 1, search.epochs);

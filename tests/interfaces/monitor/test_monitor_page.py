@@ -342,6 +342,16 @@ def test_a_migrant_crosses_the_ring_step_by_step_and_is_then_gone(browser):
         assert left < middle < right
 
 
+def test_with_costs_the_front_is_drawn_by_cost(browser, tmp_path):
+    table = planted()
+    settings = Settings(learner="nb", evaluations=100, outer=0, costs={table.names[0]: 2.5})
+    with RunFolder.create(define_problem(table, settings), Origin(), tmp_path) as priced:
+        run_locally(priced.ledger)
+        with served(PropView(priced)) as url, visit(browser, url) as page:
+            expect(page.locator("#front")).to_contain_text("cost")
+            expect(page.locator("#charts h3").first).to_contain_text("of each cost")
+
+
 def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
     with RunFolder.create(folder.problem, Origin(), tmp_path) as unfinished:
         view = PropView(unfinished, standing=True)
