@@ -28,7 +28,7 @@ def test_an_agent_added_in_mid_run_takes_islands_and_leaves_when_the_run_ends(st
 def test_killed_island_and_filter_agents_leave_the_result_unchanged(stage, server):
     run = stage.run("--agents", 2, server=server, pace=0.5)
     stage.mid_run(run)
-    eventually(lambda: len(run.own_agents()) == 5)
+    eventually(lambda: len(run.own_agents()) == 6)  # With one for each filter.
     for agent in run.own_agents()[1:]:
         agent.kill()
     stage.gives_the_answer(run)
