@@ -22,7 +22,8 @@ def rows(names, learner, seeds):
         results = [answer(table, learner=learner, seed=seed) for seed in seeds]
         figures = [(r.estimate.selected, r.estimate.all_features, len(r.selected)) for r in results]
         estimate, everything, kept = np.mean(figures, axis=0)
-        means.append((estimate, everything, kept / table.features))
+        stability = np.mean([r.stability.index for r in results])
+        means.append((estimate, everything, kept / table.features, stability))
         winners = ", ".join(
             f"{learner} {count}" for learner, count in Counter(r.learner for r in results).items()
         )
@@ -34,10 +35,12 @@ def rows(names, learner, seeds):
             f"{estimate:.1%}",
             f"{everything:.1%}",
             f"{kept:.1f} of {table.features:,}",
+            f"{stability:.2f}",
             winners,
             noise,
         )
-    yield "mean", *(f"{mean:.1%}" for mean in np.mean(means, axis=0)), "", ""
+    *shares, stability = np.mean(means, axis=0)
+    yield "mean", *(f"{share:.1%}" for share in shares), f"{stability:.2f}", "", ""
 
 
 if __name__ == "__main__":
@@ -46,5 +49,5 @@ if __name__ == "__main__":
     parser.add_argument("--learner", default="auto")
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     args = parser.parse_args()
-    header = ["Set", "Estimate", "All features", "Kept", "Learner", "Noise kept, all seeds"]
+    header = ["Set", "Estimate", "All features", "Kept", "Stability", "Learner", "Noise kept, all seeds"]
     print_table(header, rows(args.sets, args.learner, args.seeds))
