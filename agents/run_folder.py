@@ -25,10 +25,10 @@ from ..selection.problem import Problem
 from ..selection.records import Checkpoint, Finding
 from ..selection.run import packing
 from ..selection.run.ledger import Ledger
-from .folder_lock import locked
-from .mapped_tables import contents
+from .files.folder_lock import locked
+from .files.mapped_tables import contents
+from .files.whole_file import write_whole
 from .procedure import procedure
-from .whole_file import write_whole
 
 RUNS = Path("skerry-runs")
 JOURNAL, PROBLEM, RESULT, REPORT = "journal.jsonl", "problem.bin", "result.json", "report.html"

@@ -9,7 +9,7 @@ from ..selection.problem import Problem
 from ..selection.run import packing
 from ..selection.run.epoch_span import Turn
 from ..selection.run.work import Work
-from .mapped_tables import Shelf
+from .files.mapped_tables import Shelf
 
 # From an estimator's name, a table and the time limit to a ScorerFactory, which may have a `close` method.
 EstimatorLoader = Callable[[str, Table, float | None], ScorerFactory]

@@ -13,10 +13,10 @@ import msgspec
 from ...prosody.launcher import dialled
 from ...prosody.site import ACCOUNT_NAME, DOMAIN, Site
 from ...selection.errors import InputError
-from ..folder_lock import locked
+from ..files.folder_lock import locked
+from ..files.whole_file import write_whole
 from ..invite import DIRECTORY, Invite, checked_account, invite_to
 from ..launch.posix import require_agents
-from ..whole_file import write_whole
 
 FORMAT = 1
 LOCAL = "local"  # The account of agents that the platform starts itself.

@@ -76,7 +76,9 @@ def on_decoys(select, seeds):
 
 def on_noise(make):
     tables = (make(np.random.default_rng(seed)) for seed in range(100))
-    return make.__name__.replace("_", " "), sum(RelatedSelector().fit(X, y, **more).support_.any() for X, y, more in tables)
+    return make.__name__.replace("_", " "), sum(
+        RelatedSelector().fit(X, y, **more).support_.any() for X, y, more in tables
+    )
 
 
 if __name__ == "__main__":

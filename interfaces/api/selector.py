@@ -32,6 +32,8 @@ from .columns import ColumnSelector, as_pandas
 from .models import Models, scorer_for
 from .parameters import Request, request_of
 
+_FEWEST_CELLS_FOR_THREADS = 3_000  # On fewer, threads only pass Python's lock to and fro.
+
 
 class IslandSelector(ColumnSelector):
     """Chooses features by genetic search, and estimates how well that choice does on unseen rows.
@@ -258,6 +260,9 @@ class IslandSelector(ColumnSelector):
     def _search(self, ledger: Ledger, estimator: UserEstimator | None) -> None:
         jobs = 1 if self.n_jobs is None else self.n_jobs
         workers, began = max(1, jobs if jobs > 0 else cores() + 1 + jobs), time.monotonic()
+        table = ledger.problem.table
+        if jobs < 0 and not estimator and table.rows * table.features < _FEWEST_CELLS_FOR_THREADS:
+            workers = 1
         with ExitStack() as stack:
             if estimator:
                 self._say(stack.enter_context(estimator).forecast(ledger.problem, workers))

@@ -15,12 +15,12 @@ from typing import NoReturn
 
 import msgspec
 
+from ...agents.files.mapped_tables import contents
 from ...agents.filter import FilterAgent
 from ...agents.invite import Invite
 from ...agents.island import IslandAgent
 from ...agents.launch import compile_lock
 from ...agents.launch.fork_server import Exit, Order
-from ...agents.mapped_tables import contents
 from ...agents.procedure import build
 from ...agents.run_folder import PROBLEM
 from ...agents.step_runner import StepRunner

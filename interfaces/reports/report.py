@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...agents import run_folder
-from ...agents.whole_file import write_whole
+from ...agents.files.whole_file import write_whole
 from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ...selection.analysis.result import Result
 from ...selection.analysis.substitutes import Substitute

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import xlsxwriter
 
-from ...agents.whole_file import drafted
+from ...agents.files.whole_file import drafted
 from ...selection.errors import InputError
 from ..text import quoted
 from .dataframes import label

@@ -21,7 +21,8 @@ class Swap(msgspec.Struct, frozen=True):
     rise: float  # Of the loss.
     interval: tuple[float, float] | None  # 95%. A single fold gives none.
     folds: int
-    works: bool  # Whether it wins back at least half of what dropping costs, and is not clearly short of all.
+    # Whether it surely costs next to nothing, or else wins back most of what dropping costs and perhaps all.
+    works: bool
 
 
 class Worth(msgspec.Struct, frozen=True):
@@ -59,7 +60,8 @@ def worth(run: Finished) -> tuple[Worth, ...] | None:
             if other is not None and other not in chosen:
                 rise, bounds = _summary(values, problem)
                 level = (bounds[0] if bounds else rise) <= negligible + (dropped or 0) / 10
-                works = level and rise <= max((dropped or 0) / 2, negligible)
+                restores = (dropped or 0) > max(2 * rise, negligible)
+                works = (level and restores) or (bounds is not None and bounds[1] <= negligible)
                 swaps.append(Swap(names[other], rise, bounds, len(values), works))
         swaps.sort(key=lambda swap: swap.rise)
         found += [

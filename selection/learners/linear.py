@@ -12,7 +12,7 @@ from .algebra import fit_and_apply, wide
 from .base import NEVER
 from .encoding import encode
 
-_STRETCH = 4_096  # Rows that are centred at a time.
+_STRETCH = 4_096  # Rows that are worked on at a time.
 
 
 def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
@@ -59,10 +59,8 @@ class _Fold:
         training, testing, self._owner = encode(table.values, unseen, table.arity)
         target, rows = table.target, table.rows
         weights = table.row_weights()
-        dimensions, self._variances = (
-            training.shape[1],
-            sum((part * part).sum(axis=0) for part in np.array_split(training, rows // _STRETCH + 1)) / rows,
-        )
+        dimensions, stretches = training.shape[1], np.array_split(training, rows // _STRETCH + 1)
+        self._variances = np.sum([(part * part).sum(axis=0) for part in stretches], axis=0) / rows
         self._rows, self._testing = len(unseen), wide(testing.T)
         self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
         if table.regression:

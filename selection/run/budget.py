@@ -19,6 +19,8 @@ def evaluations(problem: Problem, learner: Learner, genes: int, after_path: bool
         # Elimination is weakest where few features are left, and blind to costs.
         if problem.priced or (problem.settings.max_features or genes) < genes:
             budget = max(budget, min(6 * learner.refinements, 96, 600_000 // rows))
+        if problem.priced:
+            budget = max(budget, int(6 * learner.refinements * min(1, learner.small / rows)))
         budget = max(budget, 2**genes) if learner.refinements and genes <= 4 else budget
     else:
         budget = int(learner.evaluations * min(1, learner.small / rows))

@@ -17,6 +17,7 @@ POPULATION = 32
 BROOD = 48
 FEW = 4  # The population and the brood of a search that follows a path, whose budget is small.
 EPOCHS = 12
+_ENOUGH_TO_BREED = 400
 WIDE = 100  # Among more features than this, ReliefF no longer sees a pair.
 MOST_ENUMERATED = 2**20
 # Among parents, one more feature must lower the score by this share to be worth having.
@@ -33,6 +34,8 @@ class Islands(Search):
         self._refinement = Refinement(path, space) if path else None
         self._steps = self._steps_within(path) if path else None
         self._appeal = self._appeal_of_genes()
+        # Importances say little of what is good value, so with costs a budget that allows it goes to breeding.
+        self._by_steps = bool(path) and not (space.priced and space.brief.evaluations >= _ENOUGH_TO_BREED)
 
     @classmethod
     def default_filters(cls, features: int) -> tuple[str, ...]:
@@ -57,7 +60,7 @@ class Islands(Search):
             listed = self._score(self._share_of_all(epoch), epoch.tally)
             left, archive = max(1, left - len(listed)), (archive + listed).front()
         while left > 0:
-            if len(population) and self._refinement:
+            if len(population) and self._refinement and self._by_steps:
                 children = self._refinement.children(population.masks, min(FEW, left), rng)
             elif len(population):
                 draws = rng.random((min(BROOD, left), DRAWS))
@@ -105,12 +108,13 @@ class Islands(Search):
         score = candidates.scores[:, SCORE]
         if path := self.space.brief.path:
             fitness = worth(score, self._sizes(candidates), path.stake, self.space)
-            return candidates[survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, FEW)]
-        size = self._sizes(candidates) if self.space.priced else np.count_nonzero(candidates.masks, axis=1)
-        fitness = score + (np.abs(score) + 0.01 * np.abs(score).min() + 1e-12) * PRICE * size
-        return candidates[
-            survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, POPULATION)
-        ]
+        else:
+            size = (
+                self._sizes(candidates) if self.space.priced else np.count_nonzero(candidates.masks, axis=1)
+            )
+            fitness = score + (np.abs(score) + 0.01 * np.abs(score).min() + 1e-12) * PRICE * size
+        most = FEW if self._by_steps else POPULATION
+        return candidates[survivors(candidates.masks, np.argsort(fitness, kind="stable"), fitness, most)]
 
     def _sizes(self, candidates: Scored) -> Floats:
         """In features or, with costs, in features of the usual cost."""

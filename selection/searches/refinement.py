@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Masks
 from ..records import FAILED, Path
+from .choice import selection_luck
 from .scored import SCORE, SIZE, Scored
 from .space import SearchSpace
 
@@ -23,6 +24,7 @@ class Refinement:
         )
         # What the luckiest of all genes would gain by chance, as a share of the score.
         self._luck = 3.0 * math.log(space.candidates + 1) / space.effective_rows * path.nested
+        self._least = selection_luck(space) * space.priced  # A path of bargains has no order to depart from.
 
     def handicapped(self, scored: Scored) -> Scored:
         """A subset is as optimistic as the path is at its size, and more so for each gene that the path ranks lower."""
@@ -30,6 +32,7 @@ class Refinement:
         swaps = (ranked & (np.arange(ranked.shape[1]) >= ranked.sum(axis=1, keepdims=True))).sum(axis=1)
         sound = scores[:, SCORE] < FAILED
         optimism = np.interp(scores[sound, SIZE], self._sizes, self._optimism)
+        optimism = np.maximum(optimism, np.abs(scores[sound, SCORE]) * self._least[ranked[sound].sum(axis=1)])
         scores[sound, SCORE] += (
             optimism + (np.abs(scores[sound, SCORE]) + optimism) * self._luck * swaps[sound]
         )

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skerry.agents import whole_file
+from skerry.agents.files import whole_file
 from skerry.agents.run_folder import JOURNAL, PROBLEM, RESULT, RunFolder, WriteError, read_events
 from skerry.interfaces.local.threads import run_locally
 from skerry.interfaces.reports.report import write_report

@@ -1,5 +1,6 @@
 """`skerry run` on its own agents: one answer, loud failures and nothing left behind."""
 
+import re
 import signal
 import stat
 import sys
@@ -93,7 +94,7 @@ def test_a_run_that_is_killed_with_all_its_processes_leaves_no_scratch_or_invite
             "selection.run.work:Work.advance",
             "ZeroDivisionError",
             1,
-            "failed on search 0. ZeroDivisionError: Oh.",
+            r"failed on search \d\. ZeroDivisionError: Oh\.",
         ),
         ("selection.run.work:Work.advance", "InputError", 2, "skerry: Oh."),
         ("protocols.worker:WorkerCore._accept", "KeyError", 1, "No island agent is left"),
@@ -110,7 +111,7 @@ def test_a_crash_is_named_and_leaves_no_answer(stage, broken, error, status, sai
     """
     run = stage.run("--agents", 1, server="builtin", inside=with_fault(stage, source))
     assert run.status() == status
-    assert said in run.text()
+    assert re.search(said, run.text())
     assert not (stage.out / "result.json").exists()
 
 

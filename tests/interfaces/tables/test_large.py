@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from skerry import IslandSelector, RelatedSelector
-from skerry.agents.mapped_tables import Shelf
+from skerry.agents.files.mapped_tables import Shelf
 from skerry.interfaces.cli.main import dispatch
 from skerry.interfaces.tables.dataframes import to_table
 from skerry.protocols.wire.transfer import blob_of

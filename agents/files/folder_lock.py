@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..selection.errors import InputError
+from ...selection.errors import InputError
 
 LOCK = "lock"
 

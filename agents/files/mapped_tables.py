@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..prosody.tether import Tether
-from ..protocols.wire.transfer import blob_of
-from ..selection.run.packing import LARGE
+from ...prosody.tether import Tether
+from ...protocols.wire.transfer import blob_of
+from ...selection.run.packing import LARGE
 
 _PREFIX = "skerry-table-"
 

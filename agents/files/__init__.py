@@ -1,0 +1,1 @@
+"""Files that are locked, written whole, or mapped."""
