@@ -144,8 +144,12 @@ def about(path: Path) -> Iterator[None]:
 
 
 def _doubt_the_direction(grid: Grid, names: list[str], target: str | None) -> None:
-    """A user who names a column as the target has seen which way the table lies, unless it is the first."""
-    is_column = target is not None and tidy(target).casefold() in map(str.casefold, names[1:])
+    """A user who names a column as the target has seen which way the table lies.
+
+    That does not hold for the first, if the rest of the header repeats itself as a row of classes does.
+    """
+    columns = names[1:] if 2 * len(set(grid.header)) <= len(names) else names
+    is_column = target is not None and tidy(target).casefold() in map(str.casefold, columns)
     if sign := sign_of_turning(grid, None if is_column else target):
         doubt = (
             f"It seems to have features in rows and samples in columns: {sign}. Add --transpose to turn it"

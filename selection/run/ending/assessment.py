@@ -24,7 +24,7 @@ class OuterTest:
     def __init__(self, problem: Problem, search: int, learners: Sequence[Learner], widest: int = 0):
         """All the `learners`' models learn from the same rows, whatever their features, so that they compare.
 
-        Only if all features would leave very few rows do models of up to `widest` features get more.
+        Only if all features of a sparse table would leave very few rows do models of up to `widest` features get more.
         """
         self._problem, table = problem, problem.table
         self._train, self._test = problem.outer[search - 1]
@@ -32,7 +32,7 @@ class OuterTest:
         self._sampled = any(learner.sampled for learner in learners)
         if self._sampled:
             room = max(200, memory.CELLS // table.features)
-            if widest and room < _FEWEST_ROWS:
+            if widest and table.sparse and room < _FEWEST_ROWS:
                 room = max(room, min(memory.CELLS // widest, 10 * _FEWEST_ROWS))
             most = min(room, *(learner.training_rows for learner in learners))
             self._train = sample(table, self._train, most, stream(problem.settings.seed, "training", search))

@@ -21,7 +21,7 @@ from .shortlist import shortlist
 # A favoured learner is dropped if its heat is behind the best by more than this share, and any other by any.
 _BEHIND = 0.25
 _FEWEST_GENES_TO_SHORTLIST = 5
-_FEWEST_ROWS_UNSCREENED = 2_000
+_FEWEST_ROWS_UNSCREENED, _SPARSE_ROWS = 2_000, 20_000
 
 
 def entrants(problem: Problem) -> tuple[Learner, ...]:
@@ -120,7 +120,11 @@ class Standings:
         """The race sees every gene, unless the table is then too large to hold a fair number of its rows."""
         problem, table = self._problem, self._problem.table
         orders = gene_orders(problem, seeds(problem, self._rankings))
-        cramped = self._field[0].search_rows(table, table.features) < min(_FEWEST_ROWS_UNSCREENED, self._rows)
+        # A sample would miss the few rows in which a sparse table's features show.
+        fewest = (
+            _SPARSE_ROWS if table.sparse and table.features > 3 * budget.POOL else _FEWEST_ROWS_UNSCREENED
+        )
+        cramped = self._field[0].search_rows(table, table.features) < min(fewest, self._rows)
         tested = gene_orders(problem, {RELATED: evidence(self._rankings).features}) if cramped else {}
         genes = pooled([*orders.values(), *tested.values()], 3 * budget.POOL) if cramped else ()
         places = placed(orders, genes or problem.genes)

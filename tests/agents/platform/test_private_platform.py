@@ -58,7 +58,7 @@ def test_no_process_or_secret_outlives_a_run(stage, server, number):
     for agent in run.own_agents():
         assert not any("/sklearn/" in area.path or "/pandas/" in area.path for area in agent.memory_maps())
     agents = run.own_agents()
-    assert len(agents) == 5
+    assert len(agents) == 6
     agents[0].suspend()  # Even one that is frozen.
     run.send(number)
     assert run.status() == (-number if number == signal.SIGKILL else 130)

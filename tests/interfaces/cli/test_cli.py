@@ -113,6 +113,7 @@ def test_every_option_reaches_the_settings(here, capsys):
     assert json.loads(capsys.readouterr().out)["settings"] == {
         **{"learner": "nb", "search": "islands", "metric": "roc_auc", "seed": 7, "outer": 3, "inner": 4},
         **{"islands": 2, "evaluations": 400, "migration": False, "filters": ["chi2"], "max_features": 5},
+        **{"costs": None, "max_cost": None},
         **{"keep": ["x9"], "together": [["x3", "x4"]], "time_limit": 900, "trust_extremes": True},
     }
     assert run("--json", "--seed-filter", "none") == 0

@@ -29,7 +29,7 @@ def test_every_filter_puts_the_planted_features_first(capsys, file, name):
     answer, _ = ranked(capsys, file, "--filter", name)
     assert sorted(feature[0] for feature in list(answer["scores"])[:2]) == ["a", "b"]
     assert len(answer["scores"]) == 6
-    assert ("selected" in answer) == (name in ("fcbf", "interact", "cfs"))
+    assert ("selected" in answer) == (name in ("fcbf", "interact", "cfs", "related"))
 
 
 def test_scores_and_selection_are_wekas_with_constant_columns_listed_too(capsys, monkeypatch):

@@ -60,7 +60,7 @@ def test_a_mapped_table_gives_the_plain_answer(driver, monkeypatch, tmp_path, ca
     assert answer("mapped", *driver) == plain
 
 
-def rare_features(rows=3000, features=4000):
+def rare_features(rows=3000, features=20_000):
     rng = np.random.default_rng(0)
     X = sparse.random_array((rows, features), density=0.008, rng=rng, format="csc")
     X.data += 1

@@ -193,7 +193,8 @@ def test_new_rows_are_coded_by_the_fitted_categories():
     np.testing.assert_array_equal(encode(new, table), [[np.nan, 1, np.nan], [1, np.nan, 5]])
 
 
-def test_a_sparse_matrix_stays_sparse_and_its_infinities_are_named():
+def test_a_large_sparse_matrix_stays_sparse_and_its_infinities_are_named(monkeypatch):
+    monkeypatch.setattr("skerry.selection.memory.PLAIN_CELLS", 5)
     X = sparse.csr_matrix(np.array([[0, 1.0, 0], [0, 0, 2]]))
     assert sparse.issparse(to_table(X, [0, 1]).values)
     X.data[1] = np.inf

@@ -15,7 +15,8 @@ from skerry.selection.run.definition import define_problem
 from skerry.selection.run.epoch_span import Turn
 from skerry.selection.run.serial import solve
 from skerry.selection.run.work import Work
-from skerry.selection.searches.papers import moga, search_class
+from skerry.selection.searches import search_class
+from skerry.selection.searches.papers import moga
 from skerry.selection.searches.papers.published import dominance, founders, undominated, validation_splits
 from skerry.selection.searches.scored import LOSS, SCORE, SIZE, Scored, pack, unpack
 from skerry.selection.searches.space import SearchSpace, Tally

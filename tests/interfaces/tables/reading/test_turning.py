@@ -98,3 +98,9 @@ def test_apply_and_predict_turn_new_rows_unless_told_not_to(tmp_path, monkeypatc
     assert dispatch(["predict", "run", "cut.csv", "--no-transpose", "--out", "b.csv"]) == 0
     assert pd.read_csv("a.csv").equals(pd.read_csv("b.csv"))
     assert (pd.read_csv("a.csv")["prediction"] == CLASSES).mean() > 0.9
+
+
+@pytest.mark.parametrize("name", ["class", "label", "price"])
+def test_a_target_in_the_first_column_is_no_sign_of_turning(name, tmp_path):
+    X, y = read_table(saved(tmp_path, pd.concat([pd.Series(CLASSES, name=name), GENES], axis=1)), name)
+    assert (X.shape, y.tolist()) == (GENES.shape, CLASSES)
