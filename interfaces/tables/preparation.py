@@ -198,7 +198,7 @@ def prepare(
 
 def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Prepared:
     """With the groups, or in the order, that the tie calls for, and without the column that shows it."""
-    table, columns = replace(prepared.table, groups=tie.groups), prepared.columns
+    table, columns = replace(prepared.table, groups=tie.groups, copies=tie.copies), prepared.columns
     if tie.column in table.names and tie.column not in spared and table.features > 1:
         kept = np.flatnonzero(np.array(table.names) != tie.column)
         table, columns = table.narrowed(kept), columns[kept]

@@ -40,7 +40,7 @@ def estimate(run: Finished) -> Estimate | None:
     tests = [test for _, test in problem.outer]
     rows = np.concatenate(tests)
     _, units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)
-    truth, weights = table.target[rows], table.row_weights(rows)
+    truth, weights = table.target[rows], table.test_weights()[rows]
     pooled = metric.pooled is not None
     # The folds share their training rows, so their losses move together. This is Nadeau and Bengio's correction to
     # the variance that independent test rows would have.
@@ -86,7 +86,7 @@ def estimate(run: Finished) -> Estimate | None:
         len(table.classes),
         inflation,
         problem.in_time_order,
-        None if table.weights is None else weights,
+        None if table.weights is None else table.row_weights(rows),
     )
     return Estimate(
         selected=selected,

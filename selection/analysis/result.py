@@ -173,7 +173,7 @@ def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | N
     """The folds are put together as they are for the estimate."""
     if run is None:
         return None
-    alike, metric, weights = [], run.problem.metric, run.problem.table.row_weights()
+    alike, metric, weights = [], run.problem.metric, run.problem.table.test_weights()
     for outcome, (_, test) in zip(run.folds, run.problem.outer, strict=True):
         if learner == outcome.learner or run.problem.priced:
             fitting = [other for other in outcome.front if other.size <= member.size]

@@ -33,6 +33,7 @@ class Table:
     # How much each row counts, above 0. Without them, all count alike.
     weights: Floats | None = None
     weights_name: str | None = None
+    copies: bool = False  # Whether each group is one row and its copies.
 
     @property
     def rows(self) -> int:
@@ -51,6 +52,12 @@ class Table:
         if self.weights is None:
             return np.ones(len(self.target[rows]))
         return self.weights[rows] / self.weights[rows].mean()
+
+    def test_weights(self) -> Floats:
+        """How much each row counts in the estimate. New rows will not come in copies, so those count once together."""
+        if not self.copies or self.groups is None:
+            return self.row_weights()
+        return self.row_weights() / np.bincount(self.groups)[self.groups]
 
     @cached_property
     def arity(self) -> Ints:

@@ -42,6 +42,7 @@ class _Packed(msgspec.Struct, frozen=True):
     # The type and length of each column or, if it is sparse, of a CSC matrix's data, indices and pointers.
     arrays: tuple[tuple[_Kind, int], ...] = ()
     sparse: bool = False
+    copies: bool = False
 
 
 def pack(problem: Problem) -> bytearray:
@@ -74,6 +75,7 @@ def pieces(problem: Problem) -> Iterator[bytes | memoryview]:
         weights_name=table.weights_name,
         arrays=tuple((_kind(array), len(array)) for array in arrays),
         sparse=table.sparse,
+        copies=table.copies,
     )
     # Deflating a large table of measurements takes longer than sending it, and saves little.
     header = zlib.compress(msgspec.msgpack.encode(packed), 0 if arrays else 1)
@@ -157,12 +159,15 @@ def _table(packed: _Packed, arrays: list[np.ndarray]) -> Table:
         groups=None if packed.groups is None else np.frombuffer(packed.groups, "<i8").reshape(len(target)),
         weights=None if packed.weights is None else np.frombuffer(packed.weights, "<f8").reshape(len(target)),
         weights_name=packed.weights_name,
+        copies=packed.copies,
     )
     # Kernels index with these codes and do not check bounds.
     if len(table.categories) != table.features or any(np.isinf(a).any() for a in arrays or [table.values]):
         raise ValueError("its features do not match their description")
     for columns, block in table.blocks(np.flatnonzero(table.arity)):
         _check_range(block, table.arity[columns])
+    if table.copies and table.groups is not None:
+        _check_range(table.groups, table.rows)
     if not np.isfinite(target).all():
         raise ValueError("a row has no target")
     if table.weights is not None and not (np.isfinite(table.weights) & (table.weights > 0)).all():

@@ -21,6 +21,7 @@ class Dependence:
     column: str | None = None  # It governs the splits, and so is no feature.
     groups: Ints | None = None
     dates: pd.Series | None = None
+    copies: bool = False  # Whether each group is one row and its copies.
 
 
 def dependence(
@@ -57,4 +58,4 @@ def dependence(
     count = table.rows - repeated.max() - 1 if groups is None else groups.max() - repeated.max()
     unit = "row" if groups is None else "group"
     fact = f"{counted(count, f'{unit} repeats', f'{unit}s repeat')} others, exactly or nearly"
-    return Dependence(fact, "copies stay on one side of every split", groups=repeated)
+    return Dependence(fact, "copies stay on one side of every split", groups=repeated, copies=groups is None)

@@ -28,7 +28,7 @@ class OuterTest:
         """
         self._problem, table = problem, problem.table
         self._train, self._test = problem.outer[search - 1]
-        self._weights = table.row_weights()
+        self._weights = table.test_weights()
         self._sampled = any(learner.sampled for learner in learners)
         if self._sampled:
             room = max(200, memory.CELLS // table.features)
@@ -102,7 +102,7 @@ class OuterTest:
 
     def _loss(self, parts: Sequence[Forecast], rows: Ints, predictions: Floats) -> float | None:
         metric, losses = self._problem.metric, np.array([part.losses[0] for part in parts])
-        if metric.pooled and len(parts) > 1 and np.isfinite(predictions).all():
+        if metric.pooled and (len(parts) > 1 or self._table.copies) and np.isfinite(predictions).all():
             losses = np.array(
                 [metric.pooled(self._table.target[rows], predictions, self._weights[rows], metric.positive)]
             )

@@ -172,3 +172,14 @@ def test_in_time_order_the_interval_spans_how_the_folds_drift():
         result = IslandSelector("linear").fit(X, y).result_
     low, high = result.estimate.interval
     assert sum(low <= fold.loss <= high for fold in result.folds) >= 9
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_copies_of_a_class_do_not_tilt_the_estimate():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 5)), np.arange(200) < 50
+    rows = np.concatenate([np.arange(200), np.tile(np.arange(50), 5)])
+    estimate = IslandSelector("nb", outer=3, evaluations=50).fit(X[rows], y[rows]).estimate_
+    assert estimate.no_features == pytest.approx(
+        0.75
+    )  # It guesses the copied class, which is a quarter of the originals.

@@ -60,14 +60,16 @@ def test_a_mapped_table_gives_the_plain_answer(driver, monkeypatch, tmp_path, ca
     assert answer("mapped", *driver) == plain
 
 
-def rare_features(rows=3000, features=20_000):
+def rare_features(rows=3000, features=4000):
     rng = np.random.default_rng(0)
     X = sparse.random_array((rows, features), density=0.008, rng=rng, format="csc")
     X.data += 1
     return X, X[:, [5, 900, 3999]] @ [2, -2, 3] + 0.3 * rng.normal(size=rows)
 
 
-def test_rare_features_among_thousands_are_found_and_tested_on_all_rows():
+def test_rare_features_among_thousands_are_found_and_tested_on_all_rows(monkeypatch):
+    monkeypatch.setattr(memory, "CELLS", 2_000_000)
+    monkeypatch.setattr(memory, "PASSING_CELLS", 400_000)
     selector = IslandSelector("linear", outer=2, n_jobs=1).fit(*rare_features())
     assert selector.get_support(indices=True).tolist() == [5, 900, 3999]
     assert selector.estimate_.selected < 0.35 < 0.5 < selector.estimate_.no_features
