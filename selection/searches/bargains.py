@@ -32,8 +32,8 @@ def cheapest_path(memo: Memo, steps: Steps, tally: Tally) -> Path:
     allowed, tried = np.ones(space.genes, bool), np.zeros(space.genes, bool)
     if np.ptp(space.costs):
         descend(allowed)
+    held = _choice(steps, space)
     for _ in range(_MOST_BANS):
-        held = space.mask(_choice(_path(steps, space), space))
         replaceable = held & ~tried & (space.costs > space.costs[allowed].min())
         if not replaceable.any():
             break
@@ -41,7 +41,8 @@ def cheapest_path(memo: Memo, steps: Steps, tally: Tally) -> Path:
         tried[dearest] = True
         rest = allowed & (held | (space.costs < space.costs[dearest])) & (np.arange(space.genes) != dearest)
         descend(rest)
-        allowed[dearest] = space.mask(_choice(_path(steps, space), space))[dearest]
+        held = _choice(steps, space)
+        allowed[dearest] = held[dearest]
     return _path(steps, space)
 
 
@@ -65,5 +66,5 @@ def _path(steps: Steps, space: SearchSpace) -> Path:
     )
 
 
-def _choice(path: Path, space: SearchSpace) -> tuple[int, ...]:
-    return choice_along(path, space)[0].features
+def _choice(steps: Steps, space: SearchSpace) -> Masks:
+    return space.mask(choice_along(_path(steps, space), space)[0].features)

@@ -99,7 +99,7 @@ def descent(
     count, probed = len(order), {len(order): first}
 
     def head(size: int) -> Masks:
-        return _mask(order[:size], space.genes)
+        return space.mask_of(order[:size])
 
     while count > 1:
         importances = _shares(probed[count].importances).sum(axis=0) / prices
@@ -152,17 +152,11 @@ def _gaps(
         orders = [
             _ranked(order, own / prices)[:size] for order, own in zip(orders, probe.importances, strict=True)
         ]
-        probe = memo.probe(np.array([_mask(order, len(start)) for order in orders]), tally)
+        probe = memo.probe(np.array([memo.space.mask_of(order) for order in orders]), tally)
         if max(probe.score, scores[place]) < FAILED:
             gaps[place], best = max(probe.score - scores[place], 0), min(best, probe.score)
     gaps[1:-1] = (gaps[:-2] + 2 * gaps[1:-1] + gaps[2:]) / 4
     return gaps
-
-
-def _mask(genes: Ints, count: int) -> Masks:
-    mask = np.zeros(count, bool)
-    mask[genes] = True
-    return mask
 
 
 def stake_of(best: float, guess: float) -> float:

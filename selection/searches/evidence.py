@@ -32,7 +32,7 @@ def settled(memo: Memo, choice: Masks, tally: Tally) -> tuple[Masks, Probe] | No
     if path and path.nested and path.stake and free and len(space.rows) < _STEADIED_ROWS:
         held = jury.steadied(held, order, _steady_size(path, space))
     held = jury.supported(held)
-    if np.array_equal(mask := jury.mask(held), choice) or jury.probe(held).score >= FAILED:
+    if np.array_equal(mask := space.mask_of(held), choice) or jury.probe(held).score >= FAILED:
         return None
     return mask, jury.probe(held)
 
@@ -49,12 +49,10 @@ class _Jury:
         self._probes: dict[bytes, Probe] = {}
         self.tested = memo.space.genes_of(memo.space.brief.supported)
 
-    def mask(self, genes: Ints) -> Masks:
-        return np.isin(np.arange(self._space.genes), genes)
-
     def probe(self, genes: Ints) -> Probe:
-        if (key := self.mask(genes).tobytes()) not in self._probes:
-            self._probes[key] = self._memo.probe(self.mask(genes), self._tally)
+        mask = self._space.mask_of(genes)
+        if (key := mask.tobytes()) not in self._probes:
+            self._probes[key] = self._memo.probe(mask, self._tally)
         return self._probes[key]
 
     def steadied(self, held: Ints, order: Ints, size: int) -> Ints:
@@ -82,7 +80,7 @@ class _Jury:
             genes = np.concatenate([sure, doubtful[:count]])
             flattery = abs(self.probe(held).score) * selection_luck(space)[len(doubtful) - count]
             if path and path.nested:
-                flattery = min(flattery, optimism_at(len(space.features(self.mask(held))), path, space))
+                flattery = min(flattery, optimism_at(len(space.features(space.mask_of(held))), path, space))
             return bool(len(genes) or space.forced) and self._trails(genes, held, CLEAR) <= flattery
 
         if not len(doubtful) or enough(0):

@@ -134,7 +134,7 @@ class Islands(Search):
             masks[row] = False
             masks[row, list(order[: round(min(len(order), 100) ** rng.random())])] = True
         if self.space.brief.start and island == 0:
-            masks[-1] = np.isin(np.arange(genes), self.space.brief.start)
+            masks[-1] = self.space.mask_of(self.space.brief.start)
         return masks
 
     def _appeal_of_genes(self) -> Floats:

@@ -149,6 +149,11 @@ class SearchSpace:
         mask[self._gene_of[np.isin(self.columns, features)]] = True
         return mask[:-1]
 
+    def mask_of(self, genes: Sequence[int] | Ints) -> Masks:
+        mask = np.zeros(self.genes, bool)
+        mask[np.asarray(genes, np.int64)] = True
+        return mask
+
     def genes_of(self, features: Sequence[int]) -> Ints:
         """In the order of their first features. Forced features, and any that the search lacks, are left out."""
         gene_of = dict(zip(self.columns.tolist(), self._gene_of.tolist(), strict=True))

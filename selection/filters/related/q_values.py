@@ -53,12 +53,12 @@ def _alone(table: Table, rows: Ints, in_time_order: bool) -> Floats:
     columns = np.arange(table.features)
     if table.sparse:
         # What the stored cells say is final, unless rows are tied together or the feature is nominal.
-        quick = of_stored_cells(table, rows)
-        found = np.where(chance.plain and not in_time_order, quick, found)
-        again = np.argsort(quick, kind="stable")[
-            : 0 if chance.plain and not in_time_order else _RETESTED // len(rows)
-        ]
-        columns = np.union1d(again[quick[again] < 1], np.flatnonzero(table.arity))
+        quick, columns = of_stored_cells(table, rows), np.flatnonzero(table.arity)
+        if chance.plain and not in_time_order:
+            found = quick
+        else:
+            best = np.argsort(quick, kind="stable")[: _RETESTED // len(rows)]
+            columns = np.union1d(best[quick[best] < 1], columns)
         found[columns] = np.inf
     for block in _blocks(columns, len(rows)):
         own = directions.of_features(table.take(rows, block), target.scores[:, 0], chance.units % 2)

@@ -31,7 +31,8 @@ def trades(problem: Problem, brief: Brief, chosen: Bundle, most: int) -> list[Tr
     # Beyond so many, a feature would have its turn in too few folds.
     held = list(dict.fromkeys(bundle_of[feature] for feature in ranked))[: most * len(problem.outer) // 4 + 1]
     pool = [*brief.supported, *(feature for gene in brief.genes for feature in gene)]
-    others = [f for f in dict.fromkeys(pool) if f not in set(chosen)][:_MOST_CANDIDATES]
+    taken = set(chosen)
+    others = [f for f in dict.fromkeys(pool) if f not in taken][:_MOST_CANDIDATES]
     swaps = []
     if others:
         columns = np.array([*(bundle[0] for bundle in held), *others])

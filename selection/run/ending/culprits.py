@@ -17,7 +17,7 @@ def culprits(space: SearchSpace, working: Masks, tally: Tally) -> tuple[int, ...
         return memo.probe(mask, tally).score >= FAILED
 
     def seek(genes: Ints) -> None:
-        mask = np.isin(np.arange(space.genes), genes)
+        mask = space.mask_of(genes)
         if not len(genes) or tally.evaluations - spent >= _MOST_FITS or not fails(working | mask):
             return
         if len(genes) > 1:

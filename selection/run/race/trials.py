@@ -36,7 +36,7 @@ def run_trial(race: Race, space: SearchSpace) -> Trial:
         return _decide(race, memo, tally)
     path = None
     if space.learner.weighs and not race.heat:
-        head = np.isin(np.arange(space.genes), space.brief.start) if space.brief.start else None
+        head = space.mask_of(space.brief.start) if space.brief.start else None
         if steps := eliminate(memo, head, tally):
             path = cheapest_path(memo, steps, tally) if space.priced else path_of(*steps)
     features, score, everything, stake, reach = _along(path, space) if path else _among_heads(memo, tally)
@@ -112,7 +112,7 @@ def _heads(space: SearchSpace) -> Masks:
         for length in _FEW_HEADS if space.learner.weighs else _MANY_HEADS:
             heads[frozenset(order[: min(length, fitting)])] = None
     chosen = [list(head) for head in heads if 0 < len(head) < space.genes]
-    return np.array([np.isin(np.arange(space.genes), head) for head in chosen], bool).reshape(-1, space.genes)
+    return np.array([space.mask_of(head) for head in chosen], bool).reshape(-1, space.genes)
 
 
 def _as_entered(score: float, stake: float, space: SearchSpace) -> float:

@@ -8,24 +8,18 @@ import numpy as np
 from ...arrays import Masks
 from ...data.settings import Settings
 from ...records import FAILED
-from ..base import Epoch, Evolved, Search, Shape
+from ..base import Epoch, Evolved, Shape
 from ..scored import SCORE, SIZE, Scored
-from ..space import SearchSpace, Tally
-from .published import plain_score, undominated, validation_splits, with_least_error
+from ..space import Tally
+from .published import TreeSearch, plain_score, undominated, with_least_error
 
 _BATCH = 512
 # MOFSS keeps this many subsets of one error and size, and fewer on a table so wide that they pass _TIED_BITS.
 _MOST_TIED, _TIED_BITS = 256, 2**16
 
 
-class Forward(Search):
+class Forward(TreeSearch):
     """One island, whose population is the subsets still to be extended. An epoch adds one gene to them."""
-
-    learner = "c45"
-
-    def __init__(self, space: SearchSpace):
-        super().__init__(space)
-        self.memo = space.memo(validation_splits(space))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:

@@ -5,16 +5,16 @@ import numpy as np
 from ...arrays import Floats, Ints, Masks
 from ...data.settings import Settings
 from ...records import FAILED
-from ..base import Epoch, Evolved, Search, Shape
+from ..base import Epoch, Evolved, Shape
 from ..scored import SCORE, SIZE, Scored
-from ..space import SearchSpace, Tally
+from ..space import Tally
 from .published import (
+    TreeSearch,
     dominance,
     first_of_each,
     founders,
     plain_score,
     undominated,
-    validation_splits,
     with_least_error,
 )
 
@@ -26,14 +26,8 @@ FINAL_FOLDS = 10
 _SMALLEST_ISLAND = 10
 
 
-class Moga(Search):
+class Moga(TreeSearch):
     """An epoch is one generation. On a ring, the islands share the population between them."""
-
-    learner = "c45"
-
-    def __init__(self, space: SearchSpace):
-        super().__init__(space)
-        self.memo = space.memo(validation_splits(space))
 
     @staticmethod
     def shape(settings: Settings, genes: int, evaluations: int) -> Shape:

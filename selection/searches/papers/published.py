@@ -3,10 +3,21 @@
 import numpy as np
 
 from ...arrays import Floats, Ints, Masks, Split
+from ..base import Search
 from ..scored import LOSS, SCORE, SIZE, Scored, front_of
 from ..space import Memo, SearchSpace, Tally
 
 _SEEDED_SHARE = 4  # One founder in this many comes from the filters.
+
+
+class TreeSearch(Search):
+    """A search that judges subsets by C4.5, on one validation split."""
+
+    learner = "c45"
+
+    def __init__(self, space: SearchSpace):
+        super().__init__(space)
+        self.memo = space.memo(validation_splits(space))
 
 
 def plain_score(memo: Memo, masks: Masks, tally: Tally) -> Scored:
