@@ -20,6 +20,8 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
         case Ranking():
             fits = are_features(finding.features) and len(finding.scores) == len(finding.features)
             fits = fits and len(finding.q_values) in (0, len(finding.features))
+            if not all(len(members) > 1 and are_features(members) for members in finding.sets):
+                return "each of its sets must have two or more distinct features of the table"
             return (
                 None if fits else "its ranking must have distinct features of the table, and a score for each"
             )

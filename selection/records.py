@@ -25,7 +25,8 @@ class Ranking(Record, frozen=True, kw_only=True, tag="ranking"):
     filter: str
     features: tuple[int, ...]
     scores: tuple[float, ...]
-    q_values: tuple[float, ...] = ()  # Of those features, from the filter that tests.
+    q_values: tuple[float, ...] = ()  # Of those features, from a filter that tests.
+    sets: tuple[tuple[int, ...], ...] = ()  # Of features that matter only together, surest first.
 
 
 class Step(Record, frozen=True, kw_only=True, array_like=True):
