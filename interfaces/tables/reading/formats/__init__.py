@@ -16,6 +16,11 @@ _PACKAGES = {
     ".xpt": "xport",
 }
 _NO_TARGET = (".mtx", ".npz", ".npy")
+_NO_TABLES = {
+    "a PDF": re.compile(rb"%PDF-\d"),
+    "a picture": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a"),
+    "a document": re.compile(rb"(?s){\\rtf|PK\x03\x04(?!.*xl/).*(word/document|ppt/presentation)\.xml"),
+}
 _ARFF = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s")
 _SVMLIGHT = re.compile(
     rb"(\s|#[^\r\n]*+)*+([-+.\d]++\s++)*?[-+.,\deE]++([ \t]++(\d++|qid):[-+.\deE]++)++[ \t]*+[#\r\n]"
@@ -26,6 +31,9 @@ def parsed(source: Source, options: ReadOptions, verbatim: bool, wanted: Wanted)
     start = source.start
     if not start:
         raise InputError("It is empty.")
+    for kind, signature in _NO_TABLES.items():
+        if signature.match(start):
+            raise InputError(f"It is {kind}, not a table. Save the table as CSV or Excel, and use that file.")
     if source.suffix in _NO_TARGET:
         raise InputError(
             "It holds a bare matrix, with no target. Save both with sklearn.datasets.dump_svmlight_file, or give them "
@@ -61,6 +69,8 @@ def parsed(source: Source, options: ReadOptions, verbatim: bool, wanted: Wanted)
     except (UnicodeError, LookupError) as error:
         if isinstance(error, KeyError | IndexError):
             raise
+        if b"\1" in start and not options.encoding:
+            raise InputError("It is not a table in any format that Skerry reads.") from error
         raise InputError(f"It cannot be read as {encoding}: {error}. Give its --encoding.") from error
     if not encoding.startswith("utf") and not options.encoding:
         grid.notes.append(f"The text is read as {encoding}. If names look wrong, give its --encoding.")
