@@ -202,7 +202,7 @@ class WorkerCore(Core):
         match content := message.content:
             case c.Registered():
                 if not self.registered:
-                    self.out.append(Say("Joined the platform."))
+                    self.out.append(Say(f"Joined the platform as {content.label}."))
                 self.registered, self._tries = True, 0
             case c.Refuse() | c.NotUnderstood() if message.conversation.startswith(self.service.kind):
                 self.out.append(End(InputError(f"The directory refused this agent. {content.reason}")))

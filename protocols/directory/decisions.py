@@ -193,13 +193,14 @@ class DirectoryCore(Core):
         else:
             if self.scheduler:
                 self.scheduler.release(address)
-            if address not in members and name_of(address) not in self.expected:
-                self.out.append(Say(f"{name_of(address)} joined."))
-            self.expected.discard(name_of(address))
             self.roster.arrive(address, service)
-            members.setdefault(address, Registration(address, service, now)).service = service
+            label = self.roster.label(address)
+            if address not in members and name_of(address) not in self.expected:
+                self.out.append(Say(f"{label} joined, at {address}."))
+            self.expected.discard(name_of(address))
+            members.setdefault(address, Registration(address, service, now, label)).service = service
             self.out.append(Greet(address))
-            self._grant(request, c.Registered(LEASE))
+            self._grant(request, c.Registered(LEASE, label))
 
     def _refusal(self, address: str, service: c.Register) -> str | None:
         if service.version != self.version and (service.version or service.role == "island"):
@@ -232,7 +233,7 @@ class DirectoryCore(Core):
         if member := self.registry.members.pop(address, None):
             self.roster.depart(self._listing(member), "" if member.stopping else mishap, now)
             if how and not member.stopping:
-                self.out.append(Say(f"{name_of(address)} {how.rstrip('.')}."))
+                self.out.append(Say(f"{member.label} {how.rstrip('.')}."))
             if self.scheduler:
                 self.scheduler.release(address)
 
@@ -251,10 +252,10 @@ class DirectoryCore(Core):
         if self.scheduler and request.action != "resume":
             self.scheduler.release(member.address)
         done = {"pause": "paused", "resume": "resumed", "stop": "stopped"}[request.action]
-        self.out.append(Say(f"{name_of(member.address)} was {done}."))
+        self.out.append(Say(f"{member.label} was {done}."))
 
     def _stop(self, member: Registration) -> None:
-        self.out.append(new_conversation(member.address, c.Stop("Stopped on request.")))
+        self.out.append(new_conversation(member.address, c.Stop(f"{member.label} was stopped on request.")))
 
     def _listing(self, member: Registration) -> c.Listing:
         tasks = [job.task for job in self.scheduler.deals.jobs_of(member.address)] if self.scheduler else []
@@ -278,7 +279,7 @@ class DirectoryCore(Core):
             ),
             evaluations=member.status.evaluations,
             rate=round(member.rate, 1),
-            label=self.roster.label(member.address),
+            label=member.label,
         )
 
     # Queries.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..wire.acl import name_of
 from ..wire.contents import Register, Status
 from ..wire.limits import LEASE
 
@@ -11,6 +12,7 @@ class Registration:
     address: str
     service: Register
     heard: float
+    label: str  # What people call it.
     stopping: bool = False
     error: str = ""  # The last one.
     status: Status = field(default_factory=Status)
@@ -48,5 +50,5 @@ class Registry:
         return [address for address, member in self.members.items() if now > member.heard + LEASE]
 
     def named(self, name: str) -> list[Registration]:
-        """By full address, or by resource alone."""
-        return [m for m in self.members.values() if name in (m.address, m.address.partition("/")[2])]
+        """By label, by full address, or by resource alone."""
+        return [m for m in self.members.values() if name in (m.label, m.address, name_of(m.address))]

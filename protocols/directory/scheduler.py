@@ -26,7 +26,7 @@ from ...selection.run.ledger import Ledger
 from ..checks import islands_misfit, misfit
 from ..core import Say
 from ..wire import contents as c
-from ..wire.acl import Acl, name_of, new_conversation
+from ..wire.acl import Acl, new_conversation
 from . import ring as rings
 from .dealer import Dealer
 from .deals import Deal, Deals
@@ -98,10 +98,8 @@ class Scheduler:
             case c.Failure(out_of_memory=True):
                 self._spare(sender, deal, content.reason)
             case c.Failure() if not isinstance(deal.task, c.Load):
-                self._registry.members[sender].error = content.reason
-                failed = RuntimeError(
-                    f"{name_of(sender)} failed on search {deal.task.search}. {content.reason}"
-                )
+                label = self._registry.members[sender].label
+                failed = RuntimeError(f"{label} failed on search {deal.task.search}. {content.reason}")
                 self.error = InputError(content.reason) if content.bad_input else failed
                 return
             case c.Refuse() | c.Failure() | c.NotUnderstood():
@@ -122,7 +120,7 @@ class Scheduler:
         self.barred[address] = self._registry.members[address].error = reason
         notice = c.Notice(c.line(f"Left out of run {self.run}. {reason}"))
         self._out += [new_conversation(address, told) for told in (notice, c.Unload(self.run))[: 1 + loaded]]
-        self._out.append(Say(f"{name_of(address)} is left out of the run. {reason}"))
+        self._out.append(Say(f"{self._registry.members[address].label} is left out of the run. {reason}"))
 
     def close(self) -> None:
         for deal in self.deals:

@@ -187,6 +187,7 @@ class Register(_Request, frozen=True):
 
 class Registered(Content, frozen=True):
     lease: Seconds
+    label: Name = ""  # What the platform calls it.
 
 
 class Deregister(_Request, frozen=True):

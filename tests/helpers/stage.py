@@ -113,11 +113,11 @@ class Stage:
 
     def at_work(self, agent):
         """Waits until an agent holds islands, and returns its name."""
-        name = agent.said(r"(\S+): Joined")
+        name = agent.said(r"Joined the platform as (.*)\.")
 
         async def watch():
             async with Client(Invite.read(self.invite)) as client, asyncio.timeout(100):
-                while not any(a.islands and name in a.address for a in (await client.ask(Search())).agents):
+                while not any(a.islands and name == a.label for a in (await client.ask(Search())).agents):
                     await asyncio.sleep(0.05)
 
         asyncio.run(watch())

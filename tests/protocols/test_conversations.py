@@ -81,7 +81,8 @@ def test_an_agent_keeps_its_label_and_no_other_gets_it():
         agents.append(world.join())
         world.pass_time(1)
     world.kill(agents[0])
-    world.ask(c.Control("stop", agents[1]), seconds=1)
+    world.ask(c.Control("stop", "agent 2"), seconds=1)
+    assert {"agent 1 was lost.", "agent 2 was stopped."} <= set(world.said)
     absent = [(listing.label, listing.state) for listing in world.core.roster.absent()]
     assert absent == [("agent 1", "lost"), ("agent 2", "stopped")]
     newcomer = world.join()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ....protocols.wire.contents import Content
 
 _ACTIONS = {
-    "pause": "take an agent out of the ring, by its address or the part after the slash",
+    "pause": "take an agent out of the ring, by its name, its address or the part after the slash",
     "resume": "put a paused agent back",
     "stop": "tell an agent to exit",
 }
@@ -67,10 +67,18 @@ def _show(answer: "Content", as_json: bool) -> None:
         print(json.dumps(msgspec.to_builtins(answer.agents if isinstance(answer, Agents) else answer.runs)))
     elif isinstance(answer, Agents):
         rows = [
-            (a.address, a.role, a.state, ",".join(a.offers), f"{a.rate:,.0f}" if a.rate else "", a.error)
+            (
+                a.label,
+                a.address,
+                a.role,
+                a.state,
+                ",".join(a.offers),
+                f"{a.rate:,.0f}" if a.rate else "",
+                a.error,
+            )
             for a in answer.agents
         ]
-        _table([("ADDRESS", "ROLE", "STATE", "OFFERS", "SUBSETS/S", "LAST ERROR"), *rows])
+        _table([("NAME", "ADDRESS", "ROLE", "STATE", "OFFERS", "SUBSETS/S", "LAST ERROR"), *rows])
     else:
         runs = [(r.id, r.name, r.state, f"{r.progress:.0%}", r.error) for r in answer.runs]
         _table([("RUN", "DATA", "STATE", "DONE", "ERROR"), *runs])

@@ -45,7 +45,7 @@ def test_a_host_with_no_shared_folder_works_over_tls_through_a_partition_that_he
     # The far host gets the invite, and an empty folder in place of everything else.
     script = 'exec 3<"$0"; mount -t tmpfs tmpfs "$PWD" && cd "$PWD" && cat <&3 >"$0" && exec "$@"'
     remote = stage.island(inside=(*far, "sh", "-c", script, stage.invite))
-    name = remote.said(r"(\S+): Joined")
+    name = remote.said(r"Joined the platform as (.*)\.")
     assert os.listdir(f"/proc/{remote.process.pid}/cwd") == ["invite.json"]
     run = stage.submit(inside=near)
     stage.mid_run(run)
