@@ -276,12 +276,16 @@ def _loosely(text: str) -> str:
 def _is_quantity(column: pd.Series) -> bool:
     if column.dtype.kind == "c":
         raise InputError(f'Complex data not supported: "{column.name}" holds complex numbers.')
-    kinds = ("integer", "floating", "mixed-integer-float", "decimal", "date", "datetime")
+    kinds = ("integer", "floating", "mixed-integer-float", "decimal", "date", "datetime", "time", "period")
     return column.dtype.kind in "mM" or pd.api.types.infer_dtype(column) in kinds
 
 
 def _numbers(column: pd.Series) -> Floats:
-    """Dates count days from 1970, and durations count seconds."""
+    """Dates and periods count days from 1970, and durations and times of day count seconds."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    elif pd.api.types.infer_dtype(column) == "time":
+        column = pd.to_timedelta(column.map(lambda time: str(time.replace(tzinfo=None)), na_action="ignore"))
     if column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in ("date", "datetime"):
         column = (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")) / np.timedelta64(
             1, "D"

@@ -2,12 +2,15 @@
 
 import csv
 import datetime
+import decimal
 import io
+import json
 import math
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +26,7 @@ from ...selection.errors import InputError
 from ..text import quoted
 from .dataframes import label
 from .reading.cells import MISSING, Typist
+from .reading.formulas import guarded
 from .reading.grid import Grid, is_text
 from .reading.options import ReadOptions
 from .reading.source import OPENERS
@@ -30,8 +34,11 @@ from .reading.source import OPENERS
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 # What a number would lose: the zeros of a code such as 007, the digits of a long one, a unit, or a doubt.
 _NOT_PLAIN = r"^\s*0\d|^\s*\d{16}|\d.*[^-+\d.,eE\s]|[$€£¥₹]|^\s*-?\d{1,3},\d{3}\s*$"
+# Excel has no dates before 1900, and gives that year a 29 February.
+_FIRST_EXCEL_MONTH = (1900, 3)
 _ARFF_WORD = re.compile(r"[-+.\w]+")
 _ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
+_BYTES = (pa.binary(), pa.large_binary())
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -44,33 +51,42 @@ def check_destination(out: Path, source: Path, force: bool) -> None:
     _writer(out)
     if out.exists() and source.exists() and out.samefile(source):
         raise InputError(f"{out} is the table itself, whose other columns would be lost. Give another --out.")
-    if out.is_dir() or not out.parent.is_dir():
+    if out.suffix.lower() == ".parquet" and source.resolve() in _followed(out).parents:
+        raise InputError(f"{out} would be a part of the table itself. Give an --out outside {source}.")
+    if (out.exists() and not out.is_file()) or not _followed(out).parent.is_dir():
         raise InputError(f"Cannot write {out}: it must be a file in a folder that exists.")
     if os.path.lexists(out) and not force:
         raise InputError(f"{out} exists. Give another --out, or --force to replace it.")
 
 
-def write_grid(grid: Grid, places: Sequence[int], out: Path, force: bool) -> None:
-    """`out` appears whole or not at all."""
+def write_grid(grid: Grid, places: Sequence[int], out: Path, force: bool, copied: bool = False) -> None:
+    """`out`, or the file that it is a link to, appears whole or not at all.
+
+    `copied` says that every cell is the file's own. Those of delimited text then go into delimited text as they are.
+    """
     try:
-        with drafted(out) as draft:
+        with drafted(_followed(out)) as draft:
             with OPENERS.get(out.suffix.lower(), open)(draft, "wb") as file:
-                _writer(out)(grid.only(places), file)
+                _writer(out, copied and bool(grid.delimiter))(grid.only(places), file)
             if not force:
                 out.touch(exist_ok=False)
     except OSError as error:
         raise OSError(f"Cannot write {out}: {error.strerror or error}.") from error
 
 
-def _writer(out: Path) -> Callable[[Grid, IO[bytes]], None]:
+def _followed(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _writer(out: Path, verbatim: bool = False) -> Callable[[Grid, IO[bytes]], None]:
     packed = out.suffix.lower() in OPENERS
     match (out.with_suffix("") if packed else out).suffix.lower():
         case ".csv" | ".txt":
             return lambda grid, file: _delimited(
-                grid, file, grid.delimiter if grid.delimiter in (";", "|") else ","
+                grid, file, grid.delimiter if grid.delimiter in (";", "|") else ",", verbatim
             )
         case ".tsv":
-            return lambda grid, file: _delimited(grid, file, "\t")
+            return lambda grid, file: _delimited(grid, file, "\t", verbatim)
         case ".arff":
             return _arff
         case ".xlsx" if not packed:
@@ -88,6 +104,29 @@ def _rows(grid: Grid) -> Iterator[Sequence[Any]]:
         yield from zip(*(_values(column[start : start + 10_000]) for column in grid.columns), strict=True)
 
 
+def _flat(grid: Grid) -> Grid:
+    """For formats with one plain value in a cell. Lists and records become JSON, and far dates text."""
+
+    def flat(name: str, column: Any) -> Any:
+        kind = column.type
+        if pa.types.is_temporal(kind):
+            ends = pc.min_max(column.cast(pa.int64() if kind.bit_width == 64 else pa.int32())).values()
+            try:
+                pa.array(list(ends)).cast(kind).to_pylist()
+            except (OverflowError, ValueError):
+                return column.cast(pa.string())
+        if not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or kind in _BYTES):
+            return column.cast(pa.float32()) if kind == pa.float16() else column
+        try:
+            cells = column.to_pylist()
+        except (OverflowError, ValueError) as error:
+            raise InputError(f"{quoted(name)} cannot be written as text: {error}. Write .parquet.") from error
+        spell = partial(json.dumps, ensure_ascii=False, default=str) if pa.types.is_nested(kind) else str
+        return pa.array([None if cell is None else spell(cell) for cell in cells], pa.large_string())
+
+    return replace(grid, columns=list(map(flat, grid.header, grid.columns)))
+
+
 def _values(column: Any) -> list[Any]:
     """A float32 keeps its own few digits: 0.1, and not 0.10000000149011612."""
     return (
@@ -95,23 +134,30 @@ def _values(column: Any) -> list[Any]:
     ).to_pylist()
 
 
-def _delimited(grid: Grid, file: IO[bytes], delimiter: str) -> None:
+def _delimited(grid: Grid, file: IO[bytes], delimiter: str, verbatim: bool) -> None:
     """In UTF-8. Where the source was in another encoding, a byte-order mark tells Excel of the change."""
+
+    def spelled(cell: Any) -> str:
+        return (
+            "" if cell is None else guarded(cell) if isinstance(cell, str) and not verbatim else label(cell)
+        )
+
+    grid = _flat(grid)
     with io.TextIOWrapper(
         file, "utf-8" if grid.encoding in (None, "utf-8") else "utf-8-sig", newline=""
     ) as text:
         # The csv module quotes a cell with a carriage return only if that is a part of the line end.
-        texts = [pa.array(grid.header), *filter(is_text, grid.columns)]
+        values = (c.unique().dictionary if pa.types.is_dictionary(c.type) else c for c in grid.columns)
+        texts = [pa.array(grid.header), *filter(is_text, values)]
         returns = any(pc.any(pc.match_substring(column, "\r")).as_py() for column in texts)
         writer = csv.writer(text, delimiter=delimiter, lineterminator="\r\n" if returns else "\n")
-        writer.writerow(grid.header)
-        writer.writerows(["" if cell is None else label(cell) for cell in row] for row in _rows(grid))
+        writer.writerows(map(spelled, row) for row in chain([grid.header], _rows(grid)))
 
 
 def _workbook(grid: Grid, file: IO[bytes]) -> None:
     if len(grid.rows) >= _SHEET_ROWS or len(grid.columns) > _SHEET_COLUMNS:
         raise InputError("The table is too large for a sheet of Excel. Write .csv or .parquet.")
-    grid = _with_types(grid, only_numbers=True) if grid.delimiter else grid
+    grid = _with_types(grid, only_numbers=True) if grid.delimiter else _flat(grid)
     options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
     with xlsxwriter.Workbook(file, options) as book:
         sheet = book.add_worksheet()
@@ -122,6 +168,10 @@ def _workbook(grid: Grid, file: IO[bytes]) -> None:
                 return 0
             if isinstance(cell, bool):
                 return sheet.write_boolean(row, place, cell)
+            if isinstance(cell, decimal.Decimal) and decimal.Decimal(repr(float(cell))) == cell:
+                cell = float(cell)
+            if isinstance(cell, datetime.date) and (cell.year, cell.month) < _FIRST_EXCEL_MONTH:
+                cell = str(cell)
             if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
                 return (
                     sheet.write_number(row, place, _Exact(cell))
@@ -157,7 +207,14 @@ def _parquet(grid: Grid, file: IO[bytes]) -> None:
 
 def _arff(grid: Grid, file: IO[bytes]) -> None:
     def kind(column: Any) -> str:
-        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        numeric = (
+            pa.types.is_floating,
+            pa.types.is_integer,
+            pa.types.is_decimal,
+            pa.types.is_duration,
+            pa.types.is_time,
+        )
+        if any(is_kind(column.type) for is_kind in numeric):
             return "NUMERIC"
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             return 'DATE "yyyy-MM-dd HH:mm:ss.SSS"'
@@ -166,7 +223,7 @@ def _arff(grid: Grid, file: IO[bytes]) -> None:
         )
         return f"{{{','.join(map(_arff_value, values.to_pylist()))}}}" if len(values) else "STRING"
 
-    grid = _with_types(grid)
+    grid = _flat(_with_types(grid))
     with io.TextIOWrapper(file, "utf-8", newline="") as text:
         text.write("@RELATION selected\n\n")
         for name, column in zip(grid.names, grid.columns, strict=True):
@@ -178,6 +235,8 @@ def _arff(grid: Grid, file: IO[bytes]) -> None:
 def _arff_value(cell: Any) -> str:
     if cell is None or cell != cell:
         return "?"
+    if isinstance(cell, datetime.time | datetime.timedelta):  # ARFF has no such types, so they count seconds.
+        cell = pd.Timedelta(str(cell) if isinstance(cell, datetime.time) else cell).total_seconds()
     if isinstance(cell, datetime.date):
         moment = pd.Timestamp(cell)
         cell = (moment.tz_convert(None) if moment.tz else moment).isoformat(" ", "milliseconds")
@@ -196,7 +255,7 @@ def _with_types(grid: Grid, only_numbers: bool = False) -> Grid:
             plain = (
                 values.dtype.kind in "if" and not pc.any(pc.match_substring_regex(column, _NOT_PLAIN)).as_py()
             )
-            if plain or (values.dtype.kind == "M" and not only_numbers):
+            if plain or (values.dtype.kind in "mM" and not only_numbers):
                 column = pa.array(values, from_pandas=True)
             elif not only_numbers:
                 column = pc.if_else(

@@ -36,6 +36,8 @@ def run(args: Namespace) -> None:
     wanted.update(
         name for name in names if name == target or (target not in names and name.lower() == target.lower())
     )
-    write_grid(grid, [place for place, name in enumerate(names) if name in wanted], args.out, args.force)
+    write_grid(
+        grid, [place for place, name in enumerate(names) if name in wanted], args.out, args.force, copied=True
+    )
     done = f"Wrote {counted(len(grid.rows), 'row')} and {counted(len(wanted), 'column')} to {args.out}."
     print(*map(printable, [*grid.notes, done]), sep="\n", file=sys.stderr)

@@ -14,7 +14,8 @@ from ....selection.arrays import Floats, Ints
 from ...text import counted, quoted
 from ..dataframes import label
 from . import labels, limits
-from .dates import dates, is_date
+from .dates import dates, durations, is_date
+from .formulas import unguarded_cells
 from .grid import Grid, dense, is_sparse, is_text
 from .numbers import Readings, plain_numbers, readings
 from .options import ReadOptions
@@ -127,7 +128,17 @@ class Typist:
             cells = self._cleaned(column)
             numbers = None if nominal else self._simple_numbers(cells)
             return Texts.of(cells) if numbers is None else self._numeric(numbers)
-        if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+        if pa.types.is_decimal(kind):  # Arrow's own cast does not give the nearest float.
+            digits = column.cast(pa.string())
+            column = digits.cast(pa.float64())
+            with suppress(pa.ArrowInvalid):
+                column = digits.cast(pa.int64())
+            kind = column.type
+        if pa.types.is_integer(kind) and column.null_count and (whole := _long_integers(column)) is not None:
+            return whole
+        if pa.types.is_time(kind) and not nominal:
+            column = column.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
+        elif pa.types.is_null(kind):
             column = column.cast(pa.float64())
         elif kind == pa.float16() or (
             pa.types.is_integer(kind) and kind.bit_width <= 16 and column.null_count
@@ -159,7 +170,7 @@ class Typist:
     def _cleaned(self, column: Any) -> Any:
         """Trimmed, and with nulls for missing values."""
         whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        cells = pc.utf8_trim(whole, options=_PADDING)
+        cells = pc.utf8_trim(unguarded_cells(whole), options=_PADDING)
         return pc.if_else(pc.is_in(cells, options=self._missing), _NULL, cells)
 
     def _simple_numbers(self, cells: Any) -> Floats | None:
@@ -203,21 +214,22 @@ class Typist:
         values = texts.values.to_pylist()
         self._doubt_the_quotes(name, values, texts.codes)
         known = ~np.asarray(pc.is_in(pc.utf8_lower(texts.values), _MISSING_NUMBER))
-        if (
-            not nominal
-            and (found := dates(name, texts.values.filter(known).to_pylist(), self.notes)) is not None
-        ):
+        spelled = [] if nominal else texts.values.filter(known).to_pylist()
+        if (found := dates(name, spelled, self.notes)) is not None or (
+            found := durations(spelled)
+        ) is not None:
             moments = np.full(len(values) + 1, "NaT", found.dtype)
             moments[:-1][known] = found
             return moments[texts.codes]
         return labels.categories(name, values, texts.codes, self.notes)
 
-    def _numbers(self, name: str, texts: Texts, numbers: Floats) -> np.ndarray:
+    def _numbers(self, name: str, texts: Texts, numbers: Floats) -> Any:
         if texts.readings.unit:
             self._units.append(f"{quoted(name)} ({texts.readings.unit})")
-        if (np.abs(numbers) >= 2**53).any() and texts.codes.min() >= 0:
-            with suppress(pa.ArrowInvalid):  # Long identifiers, which a float would merge.
-                return texts.values.cast(pa.int64()).to_numpy()[texts.codes]
+        if (np.abs(numbers) >= 2**53).any():
+            with suppress(pa.ArrowInvalid):
+                whole = pc.if_else(np.isnan(numbers), _NULL, texts.values).cast(pa.int64())
+                return _long_integers(whole.take(pa.array(texts.codes, mask=texts.codes < 0)))
         return self._numeric(np.append(numbers, np.nan)[texts.codes])
 
     def _doubt_the_quotes(self, name: str, values: list[str], codes: Ints) -> None:
@@ -259,6 +271,14 @@ class Typist:
             self.notes.append(
                 f"{quoted(name)} mixes numbers with words such as {quoted(word)}, and is nominal."
             )
+
+
+def _long_integers(column: Any) -> Any:
+    """Arrow's integers with their gaps, if they are so long that floats would merge them, as identifiers may be."""
+    if not any(abs(end.as_py() or 0) >= 2**53 for end in pc.min_max(column).values()):
+        return None
+    whole = np.array(column.fill_null(0))
+    return pd.arrays.IntegerArray(whole, np.array(column.is_null())) if column.null_count else whole
 
 
 class _FrameTypist(Typist):

@@ -23,6 +23,10 @@ _DAY = (
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
 _ZONE = r"(?: ?[a-z]{1,5})?(?: ?[-+]\d[\d:]*)?"
 DATE = rf"(?:{_WEEKDAY},? )?(?P<day>{_DAY})(?:[ t,:_]+(?P<clock>{CLOCK}{_ZONE}))?"
+_DURATION = (
+    r"^(?:(?P<days>-?\d{1,5}) days?,? \+?)?(?P<sign>-?)(?P<hours>\d{1,4}):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
+)
 _CLOCK_MENDS = (
     (r"[.,](\d{1,6})\d*", r".\1"),  # With nanoseconds, only the years 1677 to 2262 would fit.
     (
@@ -65,6 +69,23 @@ def dates(name: str, texts: Sequence[str], notes: list[str]) -> np.ndarray | Non
         first, last = np.nanmin(found[0]), np.nanmax(found[0])
         notes.append(f"{quoted(name)} has years of two digits, and is read as dates from {first} to {last}.")
     return found[0][days.indices.to_numpy()] + clocks
+
+
+def durations(texts: Sequence[str]) -> np.ndarray | None:
+    """The texts as spans of time, if all are like 9:30, 9:30 pm or 2 days 09:30:00. A time counts from midnight."""
+    if not texts or not re.match(_DURATION, texts[0].lower()):
+        return None
+    parts = pc.extract_regex(pc.utf8_lower(pa.array(texts, pa.string())), _DURATION)
+    if parts.null_count:
+        return None
+    days, hours, minutes, seconds = (
+        pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()).to_numpy()
+        for name in ("days", "hours", "minutes", "seconds")
+    )
+    sign, half = (parts.field(name).to_numpy(zero_copy_only=False) for name in ("sign", "half"))
+    hours = np.where(half == "", hours, hours % 12 + 12 * (half == "pm"))
+    spans = 86_400 * days + np.where(sign == "-", -1, 1) * (3_600 * hours + 60 * minutes + seconds)
+    return np.round(spans * 1e6).astype("timedelta64[us]")
 
 
 def declared_dates(texts: Sequence[str], pattern: str) -> np.ndarray | None:

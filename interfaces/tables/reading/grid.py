@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ....selection.arrays import Ints
 from ...text import tidy
+from .formulas import unguarded
 
 # The names of the only columns that a caller will use, or None for all. A reader may leave the others as nulls.
 Wanted = Collection[str] | None
@@ -40,7 +41,9 @@ class Grid:
         names = self.names
         return replace(
             self,
-            header=[self.header[p] if tidy(self.header[p]) == names[p] else names[p] for p in places],
+            header=[
+                self.header[p] if unguarded(tidy(self.header[p])) == names[p] else names[p] for p in places
+            ],
             columns=[dense(self.columns[p]) for p in places],
             native=self.native and [self.native[p] for p in places],
             above=(),
@@ -49,7 +52,7 @@ class Grid:
 
 def unique_names(header: Sequence[str]) -> list[str]:
     """One for each column, and no two alike."""
-    given = [tidy(name) for name in header]
+    given = [unguarded(tidy(name)) for name in header]
     taken, names, copies = set(given), {}, dict.fromkeys(given, 1)
     for place, name in enumerate(given):
         unique = name or f"column_{place + 1}"

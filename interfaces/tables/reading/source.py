@@ -39,6 +39,10 @@ class Source:
             return stream.read(_BLOCK)
 
     @property
+    def is_folder(self) -> bool:
+        return self.path.is_dir()
+
+    @property
     def is_workbook(self) -> bool:
         return self.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
@@ -58,6 +62,8 @@ class Source:
 def source_of(path: Path) -> Source:
     suffix, inner = path.suffix.lower(), Path(path.stem).suffix.lower()
     with _unreadable():
+        if path.is_dir():
+            return Source(path, io.BytesIO, suffix)
         if suffix == ".zip":
             return _only_member(path)
         if suffix in OPENERS:

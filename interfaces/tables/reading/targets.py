@@ -16,7 +16,7 @@ _DATES, _TIMES, _DURATIONS = "dates", "times", "durations"
 _LISTS = "lists, pairs or records"
 _INFERRED = {
     **dict.fromkeys(("datetime64", "datetime", "date", "period"), _DATES),
-    **dict.fromkeys(("timedelta64", "timedelta"), _DURATIONS),
+    **dict.fromkeys(("timedelta64", "timedelta"), "times or durations"),
     "time": _TIMES,
 }
 _UNIT = r"\d+(\.\d+)? ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)"

@@ -29,6 +29,12 @@ _SVMLIGHT = re.compile(
 
 def parsed(source: Source, options: ReadOptions, verbatim: bool, wanted: Wanted) -> Grid:
     start = source.start
+    if source.is_folder or (
+        start.startswith(b"PAR1") and (source.suffix == ".parquet" or b"\x15" in start[4:8])
+    ):
+        from .parquet import read_parquet
+
+        return read_parquet(source, wanted)
     if not start:
         raise InputError("It is empty.")
     for kind, signature in _NO_TABLES.items():
@@ -39,10 +45,6 @@ def parsed(source: Source, options: ReadOptions, verbatim: bool, wanted: Wanted)
             "It holds a bare matrix, with no target. Save both with sklearn.datasets.dump_svmlight_file, or give them "
             "to skerry.IslandSelector."
         )
-    if start.startswith(b"PAR1") and (source.suffix == ".parquet" or b"\x15" in start[4:8]):
-        from .parquet import read_parquet
-
-        return read_parquet(source, wanted)
     if source.is_workbook:
         from .workbook import read_workbook
 

@@ -39,6 +39,13 @@ def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wa
             for start in count(0, step):
                 cells = read(row_offset=start, row_limit=step)[0]
                 columns = [_column(cells.pop(name), stored[name]) for name in names]
+                # A time of SPSS or SAS counts seconds, and may be longer than the day that pyreadstat wraps it to.
+                if kind != "dta" and (
+                    times := [p for p, c in enumerate(columns) if pa.types.is_time(c.type)]
+                ):
+                    cells = read(row_offset=start, row_limit=step, disable_datetime_conversion=True)[0]
+                    for place in times:
+                        columns[place] = _durations(cells[names[place]])
                 rows = len(columns[0]) if columns else 0
                 table.add(columns, np.arange(rows) + start + 1)
                 if rows < step or start + rows == about.number_rows:
@@ -48,6 +55,7 @@ def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wa
         pyreadstat.ReadstatError,
         pyreadstat.PyreadstatError,
         UnicodeError,
+        pa.ArrowInvalid,
         OverflowError,
         OSError,
     ) as error:
@@ -57,10 +65,17 @@ def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wa
         raise InputError(f"It cannot be read as a file of {_PACKAGES[kind]}: {error}.{advice}") from error
     grid = Grid(list(names), table.columns(), table.rows, typed=True)
     partly: dict[str, tuple[Any, str]] = {}
-    for place, name in enumerate(names):
-        if labels.get(name) and (is_text(column := grid.columns[place]) or _is_number(column)):
-            grid.columns[place], used = _labelled(column, labels[name], options.missing)
+    coded = []
+    for place, (name, column) in enumerate(zip(names, grid.columns, strict=True)):
+        nominal = about.variable_measure.get(name) == "nominal" and _may_be_codes(column)
+        if nominal or (labels.get(name) and (is_text(column) or _is_number(column))):
+            grid.columns[place], used = _labelled(column, labels.get(name) or {}, options.missing, nominal)
             partly |= {name: used[0]} if used else {}
+            coded += [name] if nominal and not labels.get(name) else []
+    if coded:
+        grid.notes.append(
+            f"The file declares {listed(coded)} to be nominal, so the numbers there are labels."
+        )
     if partly:
         code, text = next(iter(partly.values()))
         grid.notes.append(
@@ -82,6 +97,16 @@ def _is_number(column: Any) -> bool:
     return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
 
 
+def _may_be_codes(column: Any) -> bool:
+    """SPSS calls a new variable nominal until it is told otherwise, so fractions are a measurement all the same."""
+    return _is_number(column) and bool(pc.all(pc.equal(pc.floor(column), column)).as_py())
+
+
+def _durations(seconds: Any) -> Any:
+    microseconds = pc.round(pc.multiply(pa.array(seconds, pa.float64(), from_pandas=True), 1e6))
+    return microseconds.cast(pa.int64()).cast(pa.duration("us"))
+
+
 def _catalogued(source: Source, about: Any) -> dict[str, Any]:
     """SAS keeps its labels in a file of their own."""
     for path in (source.path.with_suffix(".sas7bcat"), source.path.with_name("formats.sas7bcat")):
@@ -92,15 +117,15 @@ def _catalogued(source: Source, about: Any) -> dict[str, Any]:
 
 
 def _labelled(
-    column: Any, labels: dict[Any, str], missing: tuple[str, ...]
+    column: Any, labels: dict[Any, str], missing: tuple[str, ...], nominal: bool
 ) -> tuple[Any, list[tuple[Any, str]]]:
     """Categories in the order of their codes. If some numbers have no label, as in a scale with labelled ends, the
-    numbers themselves, and the codes and labels that occur among them."""
+    numbers themselves, and the codes and labels that occur among them, unless the column is declared nominal."""
     values = [value for value in pc.unique(column).to_pylist() if value is not None]
     absent = [value for value in values if label(value) in missing or labels.get(value) in missing]
     column = pc.if_else(pc.is_in(column, pa.array(absent, column.type)), None, column)
     values = sorted(set(values) - set(absent))
-    if not is_text(column) and not all(value in labels for value in values):
+    if not (nominal or is_text(column)) and not all(value in labels for value in values):
         return column, [(value, labels[value]) for value in values if value in labels]
     texts = [labels.get(value) or label(value) for value in values]
     uses = Counter(texts)

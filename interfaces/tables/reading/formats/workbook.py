@@ -1,6 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+import datetime
+import io
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,6 +26,7 @@ from ..source import Source
 
 # A cell that is only formatted has nothing inside its element.
 _CELL_WITH_VALUE = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*+(?<!/)>(?!</)')
+_MOST_DAYS = 693_594  # Back to the year 1.
 
 
 def visible_sheets(source: Source) -> list[str]:
@@ -38,6 +42,8 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
         if sheet.end:
             limits.check_shape(sheet.end[0] + 1, sheet.end[1] + 1, limits.WHOLE_CELLS)
         rows = sheet.to_python(skip_empty_area=False)
+        if source.start.startswith(b"PK") and any(datetime.time in map(type, row) for row in rows):
+            _restore_early_dates(rows, source, sheet.name)
     top = find_header(
         [[label(cell) for cell in row] for row in rows[: HEAD + (options.header or 0)]], options
     )
@@ -100,6 +106,29 @@ def _check_size(stream: IO[bytes]) -> None:
             limits.check_count(
                 height * width, limits.WHOLE_CELLS, f"cells up to its value in {last.decode()}{height}"
             )
+
+
+def _restore_early_dates(rows: list[list[Any]], source: Source, name: str) -> None:
+    """A date before 1900 is a negative number, of which calamine keeps only the time of day. It gives the number
+    itself from a copy of the workbook that has no formats."""
+    bare = io.BytesIO()
+    with source.seekable() as stream, zipfile.ZipFile(stream) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        from_1904 = re.search(rb'date1904="(1|true)"', archive.read("xl/workbook.xml"))
+        with zipfile.ZipFile(bare, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+            for member in (member for member in archive.namelist() if member != "xl/styles.xml"):
+                with archive.open(member) as content, copy.open(member, "w") as copied:
+                    shutil.copyfileobj(content, copied)
+    bare.seek(0)
+    sheet = CalamineWorkbook.from_filelike(bare).get_sheet_by_name(name, load_merged_cells=False)
+    origin = datetime.datetime(1904, 1, 1) if from_1904 else datetime.datetime(1899, 12, 30)
+    for row, numbers in zip(rows, sheet.to_python(skip_empty_area=False), strict=True):
+        for place, (cell, days) in enumerate(zip(row, numbers, strict=True)):
+            if isinstance(cell, datetime.time) and isinstance(days, int | float) and -_MOST_DAYS < days < 0:
+                moment = origin + datetime.timedelta(milliseconds=round(days * 86_400_000))
+                # Less than a day is a difference of two times.
+                row[place] = moment - origin if days > -1 else moment if days % 1 else moment.date()
 
 
 def _sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Any, list[str]]:

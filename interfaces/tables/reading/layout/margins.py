@@ -1,7 +1,9 @@
 """What lies among, under and beside a table's rows without being data."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,15 +17,12 @@ from ...dataframes import label
 from ..grid import Grid, filled, is_text
 from .header import Top
 from .profile import Profile, Row, is_amount, is_missing, is_rule
+from .summaries import SUMMARY, TOTAL, sums_up
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
-_STATISTIC = re.compile(
-    r"(min|max|minimum|maximum|median|count|n|avg|sd|sem?|cv|std?\.? ?(dev)?|standard deviation)\.?:?",
-    re.IGNORECASE,
-)
 _NOTE = re.compile(r"[-*=#!/%<\[(©†`\x1a]|.*(: |:$| = )|(\S+ ){3}|(end|eof|notes?|sources?)\b", re.IGNORECASE)
 _TAIL = 300  # The rows, and the columns, that are looked at for notes.
 _FIRST_COLUMNS = 40
+_MOST_SUMMARIES = 8
 
 
 class Sieve:
@@ -32,6 +31,7 @@ class Sieve:
     def __init__(self, top: Top):
         self._header, self._titles = top.header, top.titles
         self._headings = [_words(row) for row in top.headings if not all(map(is_amount, _words(row)))]
+        self._earlier = False  # Whether the table began in an earlier piece.
         self._left_out: dict[str, list[tuple[int, str]]] = {}
 
     @property
@@ -63,13 +63,15 @@ class Sieve:
             leave(place, cells, "a comment")
         # Each of several pasted tables may bring its own title, and its own notes.
         ends = [place for place in repeats if place - 1 not in repeats] + [len(rows)] * last
-        for start, end in zip([0, *ends], ends, strict=False):
-            start = max(start, end - _TAIL)
+        for first, end in zip([0, *ends], ends, strict=False):
+            start = max(first, end - _TAIL)
             tail = _cells([column[start:end] for column in columns[:_FIRST_COLUMNS]])
             tail = [cells if keep[place] else [] for place, cells in enumerate(tail, start)]
             uneven = {place - start for place in range(start, end) if place in ragged}
-            for place in _notes_under(tail, uneven, self._titles if end < len(rows) else ()):
+            above = None if self._earlier and not first else partial(_above, columns, keep, first, start)
+            for place in _notes_under(tail, uneven, self._titles if end < len(rows) else (), above):
                 leave(start + place, tail[place], "a note or a total")
+        self._earlier = True
         for place, cells in ragged.items():
             if keep[place]:
                 raise InputError(
@@ -157,19 +159,42 @@ def _comments(columns: Sequence[Any], ragged: Mapping[int, Row], keep: np.ndarra
     return {place: cells for place, cells in found.items() if keep[place]}
 
 
-def _notes_under(tail: Sequence[Row], ragged: set[int], titles: Collection[str]) -> list[int]:
-    """Which of a table's last rows are notes and totals. A row of data that was cut short is neither."""
+def _above(columns: Sequence[Any], keep: np.ndarray, first: int, start: int, place: int) -> list[Any]:
+    places = first + np.flatnonzero(keep[first : start + place])
+    return [column.take(places) for column in columns[:_FIRST_COLUMNS]]
+
+
+def _notes_under(
+    tail: Sequence[Row], ragged: set[int], titles: Collection[str], above: Callable[[int], list[Any]] | None
+) -> list[int]:
+    """Which of a table's last rows are notes and totals. A row of data that was cut short is neither.
+
+    `above` gives all the table's rows before one of these, if they are at hand.
+    """
     places = [place for place, row in enumerate(tail) if any(row)]
     firsts = {place: next((p, cell) for p, cell in enumerate(tail[place]) if cell) for place in places}
     if len(places) < 2:
         return []
     body = Profile([tail[place] for place in places if place not in ragged])
-    statistics = sum(
-        bool(_TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell)) for _, cell in firsts.values()
-    )
 
     def thin(place: int) -> bool:
         return place in ragged or 2 * body.count(tail[place]) <= max(2, body.usual_count)
+
+    def is_summary(place: int) -> bool:
+        """Of a row that is named like one. Any such row under a summary is one too."""
+        named = [*takewhile(lambda p: SUMMARY.fullmatch(firsts[p][1]), places[places.index(place) :: -1])][
+            ::-1
+        ]
+        for count, own in enumerate(named[:_MOST_SUMMARIES], 1):
+            column, name = firsts[own]
+            if column in body.numeric or column not in body.used or own in ragged:
+                return True
+            gap = any(all(tail[p][c] for p in places if p < named[0]) for c in body.used if not tail[own][c])
+            if TOTAL.fullmatch(name) and (gap or parted(own) or not above):
+                return True
+            if above and any(sums_up(name, tail[own], above(top)) for top in named[:count]):
+                return True
+        return False
 
     def is_note(place: int) -> bool:
         (column, cell), verdicts = firsts[place], body.verdicts(tail[place])
@@ -178,9 +203,7 @@ def _notes_under(tail: Sequence[Row], ragged: set[int], titles: Collection[str])
         if is_amount(cell) or (is_missing(cell) and cell.strip("-=")) or cell in others:
             return False
         alien = column in body.numeric or column not in body.used or set(verdicts.values()) == {False}
-        if cell in titles or _TOTAL.fullmatch(cell):
-            return True
-        if _STATISTIC.fullmatch(cell) and (column in body.numeric or statistics > 1):
+        if cell in titles or (SUMMARY.fullmatch(cell) and is_summary(place)):
             return True
         if _NOTE.match(cell) and 2 * worded < len(others):
             return thin(place) or (len(verdicts) > 1 and not any(verdicts.values()))

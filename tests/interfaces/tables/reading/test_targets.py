@@ -27,7 +27,7 @@ TEXTS = [
 TYPED = [
     ("dates", DAYS),
     ("dates", DAYS.date),
-    ("durations", DAYS - DAYS[0]),
+    ("times or durations", DAYS - DAYS[0]),
     ("times", [datetime.time(9, n % 4) for n in range(40)]),
     ("lists", [["a"], ["a", "b"]] * 20),
     ("lists, pairs or records", [{"time": n, "event": True} for n in range(40)]),
