@@ -53,11 +53,14 @@ def test_it_gives_the_selectors_predictions_from_any_folder_and_stores_no_featur
     assert list(written) == ["id", "prediction", "probability_=well", "probability_ill"]
     with pytest.warns(UserWarning, match="Set aside"):
         selector = IslandSelector("kernel", outer=0).fit(KNOWN.drop(columns="outcome"), KNOWN.outcome)
-    assert written.prediction.tolist() == selector.predict(NEW.drop(columns="outcome")).tolist()
+    assert (
+        written.prediction.str.removeprefix("'").tolist()
+        == selector.predict(NEW.drop(columns="outcome")).tolist()
+    )
     np.testing.assert_allclose(
         written.iloc[:, 2:], selector.predict_proba(NEW.drop(columns="outcome")), atol=1e-6
     )
-    assert (written.prediction == NEW.outcome).mean() > 0.85
+    assert (written.prediction.str.removeprefix("'") == NEW.outcome).mean() > 0.85
     assert {path.name for path in (tmp_path / "run").iterdir()} == {
         "journal.jsonl",
         "result.json",
@@ -82,7 +85,7 @@ def test_other_formats_are_written(out):
 
     run()
     assert predict() == predict("--also", "id", out=out) == 0
-    assert read_table(out, "prediction")[1].tolist() == pd.read_csv("out.csv").prediction.tolist()
+    assert read_table(out, "prediction")[1].tolist() == read_table("out.csv", "prediction")[1].tolist()
 
 
 def test_new_rows_are_read_as_the_run_read_its_table_whatever_they_happen_to_hold():
@@ -135,4 +138,4 @@ def test_a_users_estimator_is_imported_only_if_it_is_named(capsys):
     assert predict() == 2
     assert f"add --learner {name}" in capsys.readouterr().err
     assert predict("--learner", name) == 0
-    assert set(pd.read_csv("out.csv").prediction) == {"=well", "ill"}
+    assert set(pd.read_csv("out.csv").prediction) == {"'=well", "ill"}
