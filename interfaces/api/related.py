@@ -16,7 +16,7 @@ from .parameters import as_parameter, columns_beside, named
 
 
 class RelatedSelector(ColumnSelector):
-    """Keeps every feature that is related to the target, alone or with one other, and redundant ones too.
+    """Keeps every feature that is related to the target, alone or with a few others, and redundant ones too.
 
     Parameters
     ----------

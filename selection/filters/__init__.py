@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from .. import memory
 from ..data.table import Table
 from .base import Verdict
 
@@ -13,15 +12,9 @@ from .base import Verdict
 class Filter:
     function: str  # "module:function", which is imported when it is first used.
     univariate: bool  # Whether a feature's score is the same whatever other features the table has.
-    # A joint filter compares all pairs of rows, or of features. Past so many cells it gives up rows, down to
-    # `fewest_rows`, and then the features with the least information gain.
-    cells: int = memory.PASSING_CELLS
-    fewest_rows: int = 3_000
-    conclusive: bool = (
-        False  # Whether it selects only what passes a test, and that a search could not find alone.
-    )
-
-    # Whether it gives q-values. It then takes any table, with its rows and their order, and keeps to a budget itself.
+    # Whether it selects only sets that pass a test, which a search could not find alone.
+    conclusive: bool = False
+    # Whether it tests what it finds. It then takes any table, with its rows and their order, and has its own budget.
     tests: bool = False
 
     def load(self) -> Callable[..., Verdict]:
@@ -38,9 +31,7 @@ FILTERS = {
     "chi2": Filter(f"{__name__}.contingency:chi2", univariate=True),
     "su": Filter(f"{__name__}.contingency:su", univariate=True),
     "relieff": Filter(f"{__name__}.relieff:relieff", univariate=False),
-    "pairs": Filter(
-        f"{__name__}.pairs:pairs", univariate=False, cells=memory.CELLS // 2, fewest_rows=600, conclusive=True
-    ),
+    "pairs": Filter(f"{__name__}.related.pairs:pairs", univariate=False, conclusive=True, tests=True),
     "fcbf": Filter(f"{__name__}.subsets:fcbf", univariate=False),
     "interact": Filter(f"{__name__}.subsets:interact", univariate=False),
     "cfs": Filter(f"{__name__}.subsets:cfs", univariate=False),

@@ -1,1 +1,1 @@
-"""Every feature that is related to the target, alone or with one other, and how sure that is."""
+"""Every feature that is related to the target, alone or with others, and how sure that is."""

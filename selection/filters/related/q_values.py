@@ -9,10 +9,10 @@ from ...data.folds import sample
 from ...data.table import Table
 from ...numerics.panels import product
 from ...randomness import stream
-from ..base import FDR, Verdict, with_classes
-from ..pairs import pairs
+from ..base import FDR, Verdict
 from . import directions
 from .chance import Chance
+from .pairs import pair_scores, pairs
 from .sparse import of_stored_cells
 
 _PAIR_SHARE = 0.1  # Of a feature's chance of a false find. The rest goes to its tests alone.
@@ -27,9 +27,11 @@ _PAIR_PRODUCTS = 400_000_000  # Rows x features x partners.
 _MOST_PAIRS = 1_000_000
 
 
-def related(table: Table, rows: Ints | None = None, in_time_order: bool = False, fdr: float = FDR) -> Verdict:
+def related(
+    table: Table, rows: Ints | None = None, in_time_order: bool = False, fdr: float = FDR, sets: bool = True
+) -> Verdict:
     """A feature's score is -log10 of its p-value. Its q-value is the least expected share of false finds at which it
-    is found, after Benjamini and Hochberg."""
+    is found, after Benjamini and Hochberg. With `sets`, a member of one has at most that set's corrected p-value."""
     rows = np.arange(table.rows) if rows is None else rows
     alone = _alone(table, rows, in_time_order)
     if table.features > 1 and len(rows) >= _FEWEST_PAIR_ROWS:
@@ -39,6 +41,9 @@ def related(table: Table, rows: Ints | None = None, in_time_order: bool = False,
     order = np.argsort(-alone, kind="stable")
     found = np.empty(table.features)
     found[order] = np.minimum.accumulate(alone[order] * table.features / np.arange(table.features, 0, -1))
+    for feature, p_value in (pairs(table, rows, in_time_order).members() if sets else {}).items():
+        found[feature] = min(found[feature], p_value)
+        alone[feature] = min(alone[feature], p_value / table.features)
     # Rounded, since libraries differ in the last digits of a tail.
     q_values = np.array([float(f"{q:.3g}") for q in np.clip(found, _LEAST, 1)])
     scores = np.round(0 - np.log10(np.clip(alone, _LEAST, 1)), 4)
@@ -103,7 +108,7 @@ def _partners(table: Table, alone: Floats) -> Ints:
     most = max(8, min(_PAIR_PRODUCTS // table.rows, _MOST_PAIRS) // table.features)
     if table.features <= most:
         return np.arange(table.features)
-    orders = np.argsort([alone, -pairs(with_classes(table)).scores], kind="stable")
+    orders = np.argsort([alone, -pair_scores(table)], kind="stable")
     return np.unique(orders[:, : most // 2])
 
 
