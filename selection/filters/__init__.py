@@ -16,13 +16,16 @@ class Filter:
     conclusive: bool = False
     # Whether it tests what it finds. It then takes any table, with its rows and their order, and has its own budget.
     tests: bool = False
+    quick: str | None = (
+        None  # A function that finds nearly the same sooner, which is enough to seed a search.
+    )
 
     def load(self) -> Callable[..., Verdict]:
         return resolve_name(self.function)
 
-    def apply(self, table: Table) -> Verdict:
+    def apply(self, table: Table, quickly: bool = False) -> Verdict:
         """The table is dense and has classes."""
-        return self.load()(table)
+        return (resolve_name(self.quick) if quickly and self.quick else self.load())(table)
 
 
 RELATED = "related"  # Every run has it, whatever filters seed its searches.
@@ -30,7 +33,9 @@ FILTERS = {
     "info-gain": Filter(f"{__name__}.contingency:info_gain", univariate=True),
     "chi2": Filter(f"{__name__}.contingency:chi2", univariate=True),
     "su": Filter(f"{__name__}.contingency:su", univariate=True),
-    "relieff": Filter(f"{__name__}.relieff:relieff", univariate=False),
+    "relieff": Filter(
+        f"{__name__}.relieff:relieff", univariate=False, quick=f"{__name__}.relieff:quick_relieff"
+    ),
     "pairs": Filter(f"{__name__}.related.pairs:pairs", univariate=False, conclusive=True, tests=True),
     "fcbf": Filter(f"{__name__}.subsets:fcbf", univariate=False),
     "interact": Filter(f"{__name__}.subsets:interact", univariate=False),

@@ -27,7 +27,7 @@ def learn_bins(values: Floats, arity: Ints, target: Ints, *, count_candidates: b
     numeric = np.flatnonzero(arity == 0)
     columns = np.ascontiguousarray(values.T[numeric])
     order = np.argsort(columns, axis=1)
-    ordered = np.take_along_axis(columns, order, axis=1)
+    ordered = columns.take(order + np.arange(len(order))[:, None] * len(target))
     counts = np.arange(len(target) + 1)
     bits = counts * np.log2(np.maximum(counts, 1))
     unit = (bits[-1] + 1) / 2**61
@@ -42,7 +42,7 @@ def learn_bins(values: Floats, arity: Ints, target: Ints, *, count_candidates: b
         np.zeros((len(counts), 2), np.int64),
         after,
     )
-    feature, place = np.nonzero(after)
+    feature, place = np.divmod(np.flatnonzero(after), len(target))
     low, high = ordered[feature, place], ordered[feature, place + 1]
     middle = low / 2 + high / 2
     cuts = np.bincount(numeric[feature], minlength=len(arity))

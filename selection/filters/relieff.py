@@ -1,8 +1,11 @@
 """ReliefF: a feature is good if it differs more between near rows of two classes than of one."""
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import extending, types
 
 from ..arrays import Floats, Ints, Masks, kernel
 from ..data.table import Table
@@ -11,15 +14,24 @@ from .base import Verdict
 NEIGHBOURS = 10
 # The distances from _QUERIES rows to one tile of _TILE rows stay in the fastest cache.
 _QUERIES, _TILE = 16, 256
+_STEPS = 252  # Of a rounded feature's range. It fits a byte, and halves, thirds and quarters are exact.
+_BYTES = 64  # Of a vector.
+_intrinsic: Any = extending.intrinsic
 
 
-def relieff(table: Table) -> Verdict:
+def quick_relieff(table: Table) -> Verdict:
+    """Neighbours are found by rounded values, which is far quicker. The weights still come from the true ones."""
+    return relieff(table, (table.arity <= 2) & ~np.isnan(table.values).any(axis=0))
+
+
+def relieff(table: Table, rounded: Masks | None = None) -> Verdict:
     values, target = _scaled(table), table.target
     # The difference that a missing value makes to a nominal feature; -1 marks a numeric one.
     blank = np.where(table.arity > 0, 1 - 1 / np.maximum(table.arity, 1), -1.0)
     counts = np.bincount(target)
     first = np.concatenate([[0], np.cumsum(np.minimum(counts, NEIGHBOURS))])
-    neighbours = _neighbours(values, blank, target, first)
+    rounded = np.zeros(table.features, bool) if rounded is None else rounded
+    neighbours = _neighbours(values, blank, target, first, rounded)
 
     theirs = np.repeat(np.arange(len(counts)), np.diff(first))
     same = target[:, None] == theirs
@@ -34,12 +46,17 @@ def relieff(table: Table) -> Verdict:
 def _scaled(table: Table) -> Floats:
     halves = table.values / 2  # Exact, and no range can overflow.
     low, high = np.fmin.reduce(halves), np.fmax.reduce(halves)
-    scaled = (halves - low) / np.where(high > low, high - low, 1)
-    return np.ascontiguousarray(np.where(table.arity > 0, table.values, scaled))
+    halves -= np.where(table.arity > 0, 0, low)
+    halves /= np.where(table.arity > 0, 0.5, np.where(high > low, high - low, 1))
+    return np.ascontiguousarray(halves)
 
 
-def _neighbours(values: Floats, blank: Floats, target: Ints, first: Ints) -> Ints:
+def _neighbours(values: Floats, blank: Floats, target: Ints, first: Ints, rounded: Masks) -> Ints:
     """Rows x slots, where class c has the slots from first[c]. An unfilled slot holds -1."""
+    steps = np.zeros((len(values), -(-np.count_nonzero(rounded) // _BYTES) * _BYTES), np.uint8)
+    if rounded.any():
+        steps[:, : np.count_nonzero(rounded)] = values.compress(rounded, axis=1) * _STEPS + 0.5
+        values, blank = values.compress(~rounded, axis=1), blank[~rounded]
     rows, features = values.shape
     count = -(-rows // _TILE)
     width = -(-rows // (count * 32)) * 32
@@ -51,9 +68,43 @@ def _neighbours(values: Floats, blank: Floats, target: Ints, first: Ints) -> Int
     worst = np.full((rows, len(first) - 1), np.inf)
     for start in range(0, rows, _QUERIES):
         distances = np.zeros((count, min(_QUERIES, rows - start), width))
-        _add_distances(values[start : start + _QUERIES], tiles, start // width, blank, complete, distances)
+        if steps.size:
+            _set_rounded_distances(steps, start, distances)
+        if features:
+            _add_distances(
+                values[start : start + _QUERIES], tiles, start // width, blank, complete, distances
+            )
         _offer(distances, start, target, first, neighbours, nearness, worst)
     return neighbours
+
+
+@kernel
+def _set_rounded_distances(steps: Ints, start: int, distances: Floats) -> None:
+    """`steps` is rows x features, as bytes, and padded to whole vectors."""
+    length = steps.shape[1]
+    for row in range(start, len(steps)):
+        tile, place = divmod(row, distances.shape[2])
+        for q in range(distances.shape[1]):
+            total = 0
+            for f in range(0, length, _BYTES):
+                total += _apart(steps, (start + q) * length + f, row * length + f)
+            distances[tile, q, place] = total * (1 / _STEPS)
+
+
+@_intrinsic
+def _apart(_: Any, steps: Any, first: Any, second: Any) -> Any:
+    """The sum of |a - b| over the vectors of bytes at two flat positions. Processors have an instruction for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, word = context.make_array(signature.args[0])(context, builder, values[0]).data, ir.IntType(32)
+        narrow, wide = ir.VectorType(ir.IntType(8), _BYTES).as_pointer(), ir.VectorType(word, _BYTES)
+        a, b = (builder.load(builder.bitcast(builder.gep(data, [at]), narrow), align=1) for at in values[1:])
+        gaps = builder.sub(builder.zext(a, wide), builder.zext(b, wide))
+        gaps = builder.select(builder.icmp_signed("<", gaps, wide(None)), builder.sub(wide(None), gaps), gaps)
+        name, kind = f"llvm.vector.reduce.add.v{_BYTES}i32", ir.FunctionType(word, [wide])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), [gaps])
+
+    return types.int32(steps, types.intp, types.intp), generate
 
 
 @kernel
@@ -98,10 +149,12 @@ def _offer(
     """Offer each query and each later row to one another. Every row thus meets the others in their order."""
     width = distances.shape[2]
     for q in range(distances.shape[1]):
-        query = start + q
+        query, own = start + q, target[start + q]
         for t in range(query // width, len(distances)):
             for later in range(max(query + 1, t * width), min(len(target), (t + 1) * width)):
                 distance = distances[t, q, later - t * width]
+                if distance >= worst[query, target[later]] and distance >= worst[later, own]:
+                    continue
                 for side in range(2):
                     row, other = (later, query) if side else (query, later)
                     c = target[other]

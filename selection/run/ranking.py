@@ -1,6 +1,7 @@
 """A filter's ranking of the training rows of one search, within the budget of time and memory."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,45 +18,21 @@ from ..searches import search_class
 
 LONGEST = 512  # The features that a ranking holds, which screen a wide table.
 _MOST_ROWS = 20_000
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 2**19
 _MOST_JOINT_ROWS = 3_000
 _TESTED_CELLS = 4_000_000
+_SCREEN = "info-gain"
+# By search and filter, the verdicts that screen the features for other filters, so that none is worked out twice.
+_SCREENS: WeakKeyDictionary[Problem, dict[tuple[int, str], tuple[Ints, Verdict]]] = WeakKeyDictionary()
 
 
 def ranking(problem: Problem, search: int, name: str) -> Ranking:
-    table, kind = problem.table, FILTERS[name]
-    rng = stream(problem.settings.seed, "filter rows", search)
-    if kind.conclusive:
-        return _of_sets(
-            kind.load()(table, problem.training_rows(search), problem.in_time_order), search, name
-        )
-    if kind.tests:
-        most = table.rows if table.sparse else max(_MOST_ROWS, _TESTED_CELLS // table.features)
-        rows = sample(table, problem.training_rows(search), most, rng)
-        return _tested(kind.load()(table, rows, problem.in_time_order, sets=False), search, name)
-    columns = _candidates(problem, search)
-    most = _MOST_ROWS if kind.univariate else _MOST_JOINT_ROWS
-    rows = as_copies(table, sample(table, problem.training_rows(search), most, rng), most)
-    mends, extremes = search_class(problem.settings.search).mends, problem.settings.trust_extremes
-
-    def verdict(filter_: str, columns: Ints) -> Verdict:
-        """A feature scores as its values do or as its gaps do, whichever is higher."""
-        part = with_classes(replace(table.take(rows, columns), weights=None))
-        if not mends:
-            return FILTERS[filter_].apply(part)
-        mending = Mending.learn(part, np.arange(part.rows), extremes)
-        found, scores = FILTERS[filter_].apply(mending.table(part)), np.full(len(columns), -np.inf)
-        np.maximum.at(scores, mending.owner, found.scores)
-        return Verdict(scores, found.selected and tuple(mending.owner[list(found.selected)].tolist()))
-
-    def one_by_one(filter_: str) -> Floats:
-        count = min(len(columns), -(-len(rows) * len(columns) // _BLOCK_CELLS))
-        return np.concatenate([verdict(filter_, block).scores for block in np.array_split(columns, count)])
-
-    # A joint filter compares all pairs of rows, or of features. It gives up those with the least information gain.
-    if not kind.univariate and len(rows) * len(columns) > memory.PASSING_CELLS:
-        columns = np.sort(columns[_best(one_by_one("info-gain"))[: memory.PASSING_CELLS // len(rows)]])
-    found = Verdict(one_by_one(name)) if kind.univariate else verdict(name, columns)
+    if FILTERS[name].conclusive:
+        rows = problem.training_rows(search)
+        return _of_sets(FILTERS[name].load()(problem.table, rows, problem.in_time_order), search, name)
+    columns, found = _verdict(problem, search, name)
+    if FILTERS[name].tests:
+        return _tested(found, search, name)
     scores, order = found.scores, _best(found.scores)
     order = (order if found.selected is None else order[np.isin(order, found.selected)])[:LONGEST]
     return Ranking(
@@ -66,13 +43,58 @@ def ranking(problem: Problem, search: int, name: str) -> Ranking:
     )
 
 
-def _candidates(problem: Problem, search: int) -> Ints:
-    """All features or, of a sparse table, as many as fit in a block, by a test of its stored cells alone."""
-    table, rows = problem.table, problem.training_rows(search)
-    most = max(LONGEST, memory.PASSING_CELLS // min(len(rows), _MOST_ROWS))
-    if not table.sparse or table.features <= most:
-        return np.arange(table.features)
-    return np.sort(_best(FILTERS[RELATED].load()(table, rows, sets=False).scores)[:most])
+def _verdict(problem: Problem, search: int, name: str) -> tuple[Ints, Verdict]:
+    """The features that the filter saw, and what it says of them."""
+    if name not in (_SCREEN, RELATED):
+        return _applied(problem, search, name)
+    known = _SCREENS.get(problem, {})
+    if (search, name) not in known:
+        found = _applied(problem, search, name)
+        # Only the latest search's are kept, as a table may have millions of features.
+        known = {key: old for key, old in _SCREENS.get(problem, {}).items() if key[0] == search}
+        _SCREENS[problem] = known = known | {(search, name): found}
+    return known[search, name]
+
+
+def _applied(problem: Problem, search: int, name: str) -> tuple[Ints, Verdict]:
+    table, kind, training = problem.table, FILTERS[name], problem.training_rows(search)
+    rng = stream(problem.settings.seed, "filter rows", search)
+    columns: Ints = np.arange(table.features)
+    if kind.tests:
+        most = table.rows if table.sparse else max(_MOST_ROWS, _TESTED_CELLS // table.features)
+        return columns, kind.load()(
+            table, sample(table, training, most, rng), problem.in_time_order, sets=False
+        )
+
+    def screened(by: str, count: int) -> Ints:
+        seen, found = _verdict(problem, search, by)
+        return np.sort(seen[_best(found.scores)[:count]])
+
+    # Of a sparse table, as many features as fit in a block, by a test that reads its stored cells alone.
+    if table.sparse and len(columns) > (
+        room := max(LONGEST, memory.PASSING_CELLS // min(len(training), _MOST_ROWS))
+    ):
+        columns = screened(RELATED, room)
+    most = _MOST_ROWS if kind.univariate else _MOST_JOINT_ROWS
+    rows = as_copies(table, sample(table, training, most, rng), most)
+    if kind.univariate:
+        blocks = np.array_split(columns, min(len(columns), -(-len(rows) * len(columns) // _BLOCK_CELLS)))
+        return columns, Verdict(np.concatenate([_on_block(problem, name, rows, b).scores for b in blocks]))
+    # A joint filter compares all pairs of rows, or of features, so it must hold them all at once.
+    if len(rows) * len(columns) > memory.PASSING_CELLS:
+        columns = screened(_SCREEN, memory.PASSING_CELLS // len(rows))
+    return columns, _on_block(problem, name, rows, columns)
+
+
+def _on_block(problem: Problem, name: str, rows: Ints, columns: Ints) -> Verdict:
+    """A feature scores as its values do or as its gaps do, whichever is higher."""
+    part = with_classes(replace(problem.table.take(rows, columns), weights=None))
+    if not search_class(problem.settings.search).mends:
+        return FILTERS[name].apply(part)
+    mending = Mending.learn(part, np.arange(part.rows), problem.settings.trust_extremes)
+    found, scores = FILTERS[name].apply(mending.table(part), quickly=True), np.full(len(columns), -np.inf)
+    np.maximum.at(scores, mending.owner, found.scores)
+    return Verdict(scores, found.selected and tuple(mending.owner[list(found.selected)].tolist()))
 
 
 def _tested(found: Verdict, search: int, name: str) -> Ranking:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, kernel
 from ...data.table import Table
 
 _MOST_LEVELS = 12  # Of a nominal feature, or classes of a target, that get a score of their own.
@@ -60,27 +60,41 @@ def for_pairs(table: Table) -> Directions:
 
 def _gathered(parts: list) -> Directions:
     """Standardised, and without those that are constant."""
-    scores = np.hstack([part for part, _, _ in parts], dtype=np.float64)
+    # Each score is contiguous, so that sums over the rows run at full speed however few the scores are.
+    scores = np.empty((len(parts[0][0]), sum(part.shape[1] for part, _, _ in parts)), order="F")
+    np.concatenate([part for part, _, _ in parts], axis=1, out=scores)
     owner = np.concatenate([np.broadcast_to(owners, part.shape[1]) for part, owners, _ in parts])
     share = np.concatenate([np.full(part.shape[1], share) for part, _, share in parts])
     scores -= scores.mean(axis=0)
     spread = np.sqrt((scores * scores).mean(axis=0))
     live = spread > 1e-9
     owner, share = owner[live].astype(np.int64), share[live]
-    return Directions(scores[:, live] / spread[live], owner, share / np.bincount(owner, share)[owner])
+    scores = scores if live.all() else scores[:, live]
+    scores /= spread[live]
+    return Directions(scores, owner, share / np.bincount(owner, share)[owner])
 
 
 def _ranks(values: Floats) -> Floats:
     """Mid-ranks between -1/2 and 1/2. A missing value is in the middle."""
-    gaps, places = np.isnan(values.T), np.arange(len(values))
-    columns = np.ascontiguousarray(np.where(gaps, np.inf, values.T))
-    order = np.argsort(columns, axis=1)
-    ordered, rises = np.take_along_axis(columns, order, axis=1), np.ones((len(order), len(values) + 1), bool)
-    rises[:, 1:-1] = ordered[:, 1:] > ordered[:, :-1]
-    first = np.maximum.accumulate(rises[:, :-1] * places, axis=1)
-    from_the_end = np.maximum.accumulate(rises[:, :0:-1] * places, axis=1)[:, ::-1]
-    np.put_along_axis(columns, order, (first + len(values) - from_the_end) / 2, axis=1)
-    return np.where(gaps, 0, columns / np.maximum(len(values) - gaps.sum(axis=1, keepdims=True), 1) - 0.5).T
+    columns = values.T.copy()
+    columns[np.isnan(columns)] = np.inf  # NumPy sorts far faster without NaN.
+    _to_ranks(columns, np.argsort(columns, axis=1))
+    return columns.T
+
+
+@kernel
+def _to_ranks(columns: Floats, order: Ints) -> None:
+    """In place. Both are features x rows, and a missing value is infinite."""
+    for f in range(len(columns)):
+        known, first = order.shape[1], 0
+        while known and columns[f, order[f, known - 1]] == np.inf:
+            known -= 1
+            columns[f, order[f, known]] = 0
+        for end in range(1, known + 1):
+            if end == known or columns[f, order[f, end]] > columns[f, order[f, first]]:
+                for place in range(first, end):
+                    columns[f, order[f, place]] = (first + end) / 2 / known - 0.5
+                first = end
 
 
 def _bends(trends: Floats) -> Floats:
@@ -104,7 +118,7 @@ def _indicators(codes: Ints, most: int) -> np.ndarray:
 def _learned(codes: Ints, target: Floats, halves: Ints) -> Floats:
     """For one half of the rows, what the other half's targets say of their code. It sees any shape at all."""
     cells, known = codes + np.arange(codes.shape[1]) * (codes.max(initial=0) + 1), halves == 0
-    size, seen = int(cells.max(initial=0)) + 1, cells[known].ravel()
-    sums = np.bincount(seen, np.repeat(target[known], codes.shape[1]), size)
-    effects = (sums / (np.bincount(seen, minlength=size) + 3))[cells]
-    return np.where(known[:, None], 0, effects - effects[~known].sum(axis=0) / max(np.sum(~known), 1))
+    size, seen = int(cells.max(initial=0)) + 1, cells.T.compress(known, axis=1).ravel()
+    sums = np.bincount(seen, np.tile(target[known], codes.shape[1]), size)
+    effects = (sums / (np.bincount(seen, minlength=size) + 3))[cells.T] * ~known
+    return ((effects - effects.sum(axis=1, keepdims=True) / max(np.sum(~known), 1)) * ~known).T

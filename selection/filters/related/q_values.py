@@ -12,10 +12,11 @@ from ...randomness import stream
 from ..base import FDR, Verdict
 from . import directions
 from .chance import Chance
-from .pairs import pair_scores, pairs
+from .pairs import LEVEL, pair_scores, pairs
 from .sparse import of_stored_cells
 
-_PAIR_SHARE = 0.1  # Of a feature's chance of a false find. The rest goes to its tests alone.
+# Of a feature's chance of a false find: the shares of its best partner, and of sets. The rest goes to its tests alone.
+_PAIR_SHARE, _SET_SHARE = 0.1, LEVEL / FDR
 _LEAST = 1e-300
 _BLOCK_CELLS = 2**18
 _PAIR_ROWS, _FEWEST_PAIR_ROWS = 5_000, 100  # On fewer rows no pair could pass.
@@ -36,7 +37,7 @@ def related(
     alone = _alone(table, rows, in_time_order)
     if table.features > 1 and len(rows) >= _FEWEST_PAIR_ROWS:
         alone = np.minimum(
-            alone / (1 - _PAIR_SHARE), _paired(table, rows, in_time_order, alone) / _PAIR_SHARE
+            alone / (1 - _PAIR_SHARE - _SET_SHARE), _paired(table, rows, in_time_order, alone) / _PAIR_SHARE
         )
     order = np.argsort(-alone, kind="stable")
     found = np.empty(table.features)

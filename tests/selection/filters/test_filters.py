@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skerry.selection.filters import FILTERS
+from skerry.selection.filters import FILTERS, relieff
 from skerry.selection.filters.discretise import learn_bins
 from skerry.selection.filters.subsets import cfs
 from skerry.selection.learners import LEARNERS
@@ -138,6 +138,34 @@ def slow_relieff(table):
 def test_relieff_matches_its_slow_twin(seed, rows):
     table = mixed_table(seed, rows=rows)
     assert FILTERS["relieff"].apply(table).scores == pytest.approx(slow_relieff(table), abs=1e-12)
+
+
+@given(SEEDS, st.integers(1, 150))
+def test_rounded_distances_match_their_slow_twin(seed, features):
+    steps = np.random.default_rng(seed).integers(253, size=(40, features), dtype=np.uint8)
+    distances = np.zeros((2, 16, 32))
+    relieff._set_rounded_distances(np.pad(steps, ((0, 0), (0, -features % 64))), 16, distances)
+    plain = np.abs(steps[16:32, None].astype(int) - steps[16:]).sum(axis=2) / 252
+    np.testing.assert_allclose(np.hstack(distances)[:, 16:40], plain)
+
+
+@given(SEEDS)
+def test_quick_relieff_is_close_to_the_exact_one(seed):
+    table = mixed_table(seed, rows=300)
+    extra = np.random.default_rng(seed).normal(size=(300, 3)) + table.target[:, None]
+    table = replace(
+        table,
+        values=np.hstack([table.values, extra]),
+        names=(*table.names, "a", "b", "c"),
+        categories=(*table.categories, None, None, None),
+    )
+    assert relieff.quick_relieff(table).scores == pytest.approx(relieff.relieff(table).scores, abs=0.004)
+
+
+def test_quick_relieff_finds_the_real_features_of_madelon():
+    table = dataset("madelon.csv.gz")
+    real = np.flatnonzero((np.abs(np.corrcoef(table.values.T)) > 0.5).sum(axis=0) > 1)
+    assert sorted(np.argsort(-relieff.quick_relieff(table).scores)[:20]) == real.tolist()
 
 
 @pytest.mark.parametrize("name", FILTERS)
