@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints
 from ..data.cells import Mending
 from ..data.folds import as_copies, sample
 from ..filters import FILTERS, RELATED
-from ..filters.base import FDR, Verdict, with_classes
+from ..filters.base import Verdict, with_classes
 from ..problem import Problem
 from ..randomness import stream
 from ..records import Ranking
@@ -21,6 +21,7 @@ _MOST_ROWS = 20_000
 _BLOCK_CELLS = 2**19
 _MOST_JOINT_ROWS = 3_000
 _TESTED_CELLS = 4_000_000
+_SUPPORTED = 0.25  # A search takes every feature in the ranking of `related` to have evidence.
 _SCREEN = "info-gain"
 # By search and filter, the verdicts that screen the features for other filters, so that none is worked out twice.
 _SCREENS: WeakKeyDictionary[Problem, dict[tuple[int, str], tuple[Ints, Verdict]]] = WeakKeyDictionary()
@@ -100,7 +101,7 @@ def _on_block(problem: Problem, name: str, rows: Ints, columns: Ints) -> Verdict
 def _tested(found: Verdict, search: int, name: str) -> Ranking:
     assert found.q_values is not None
     order = _best(found.scores)
-    order = order[(np.arange(len(order)) < LONGEST) | (found.q_values[order] <= FDR)]
+    order = order[found.q_values[order] <= _SUPPORTED]
     return Ranking(
         search=search,
         filter=name,
