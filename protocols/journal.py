@@ -25,6 +25,8 @@ class Source(msgspec.Struct, frozen=True):
     path: str  # Absolute.
     options: dict[str, Any]  # How the file was read.
     time: str | None = None  # The column that put its rows in order.
+    # How its columns were written, by which later rows are read. Releases before 0.3.0 stored none.
+    conventions: dict[str, Any] | None = None
 
 
 class Origin(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """What Skerry's own scikit-learn classifiers share: taking tables with categories and missing values."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,10 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from ...selection.arrays import Floats
 from ...selection.data.table import Table
-from ..tables.dataframes import encode, to_table
+from ..tables.dataframes import as_features, to_table
+from ..tables.reading.forms import Conventions
+from ..tables.schema import schema_of, with_kinds
+from ..tables.schema.rows import rows_of
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
@@ -30,7 +34,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self._sorted = np.argsort(self._labels)
         self.classes_ = self._labels[self._sorted]
         table = to_table(X, pd.Series(labels, index=getattr(X, "index", None)))
-        self._schema = table.take(rows=np.arange(0))
+        self._schema = schema_of(table, with_kinds(Conventions(), as_features(X)), extremes=True)
         self._learn(table.take())
         return self
 
@@ -56,7 +60,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _declared_probabilities(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._probabilities(encode(self._checked(X, "no_validation", reset=False), self._schema))
+        values, notes = rows_of(self._checked(X, "no_validation", reset=False), self._schema)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return self._probabilities(values)
 
     def _checked(self, X: Any, y: Any, reset: bool) -> Any:
         if not isinstance(X, pd.DataFrame):

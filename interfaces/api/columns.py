@@ -13,7 +13,9 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...selection.arrays import Ints, Masks
+from ...selection.errors import InputError
 from ..tables.preparation import Level, Prepared
+from ..text import listed
 
 
 class ColumnSelector(SelectorMixin, BaseEstimator):
@@ -71,7 +73,16 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
                 return X
             if labels is not None and set(labels) == set(wanted := self._labels[places]):
                 return _columns(X, labels.get_indexer(wanted))
-        validate_data(self, X, reset=False, skip_check_array=True)
+        try:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        except ValueError as error:  # scikit-learn names only five, chosen or not.
+            if labels is None or not (
+                lacking := [name for name in self._labels[places] if name not in labels]
+            ):
+                raise
+            raise InputError(
+                f"{error}\nOf the chosen columns, X lacks {listed(lacking, most=100)}."
+            ) from None
         # scikit-learn compares names only if they are strings.
         if labels is not None and not labels.equals(self._labels):
             raise ValueError("The columns must be those that were passed to fit, in the same order.")

@@ -1,5 +1,6 @@
 """What a fitted selector predicts with."""
 
+import warnings
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -14,8 +15,10 @@ from ...selection.metrics import metric_named
 from ...selection.metrics.base import ONE_SIDED, Metric
 from ...selection.searches import learner_for
 from ..estimators.fitting import Material, columns_of, fitted
-from ..tables.dataframes import without_infinity
-from ..tables.new_rows import coded
+from ..estimators.later_rows import like_training
+from ..tables.dataframes import take
+from ..tables.schema import schema_of
+from ..tables.schema.rows import rows_of
 from .parameters import Request
 
 
@@ -30,6 +33,12 @@ class Models:
         self._points = [np.array([place[name] for name in point.features]) for point in result.front]
         self._features = np.unique(np.concatenate(self._points))
         self._result, self.labels = result, request.labels
+        self._schema = schema_of(
+            table,
+            request.prepared.conventions,
+            self._features.tolist(),
+            extremes=result.settings.trust_extremes,
+        )
         self._fitted: tuple[int, Any] | None = None
         self._material: Material | None = None
         if request.estimator:
@@ -43,7 +52,7 @@ class Models:
 
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:
-            return self._model(point).predict(self._own(X))
+            return self._model(point).predict(self._input(point, X))
         outputs = self._outputs(point, X)
         return outputs[:, 0] if self.labels is None else self.labels[outputs.argmax(axis=1)]
 
@@ -51,7 +60,7 @@ class Models:
         """Rows x `classes`."""
         if self._material:
             model = self._model(point)
-            known, outputs = model.classes_, model.predict_proba(self._own(X))
+            known, outputs = model.classes_, model.predict_proba(self._input(point, X))
         else:
             known, outputs = self.labels, self._outputs(point, X)
         shares = outputs[:, list(map(list(known).index, classes))]
@@ -60,15 +69,26 @@ class Models:
         )  # A class that was declared but has no row is left out.
 
     def _outputs(self, point: int, X: Any) -> Floats:
-        model = self._model(point)
-        return model.outputs(coded(X, model.schema))
+        return self._model(point).outputs(self._input(point, X))
 
-    def _own(self, X: Any) -> Any:
-        return without_infinity(columns_of(X, np.arange(X.shape[1])))
+    def _input(self, point: int, X: Any) -> Any:
+        """Later rows as the model takes them. What could not be used is told in warnings."""
+        places = self._places(point)
+        schema = self._schema.only(places.tolist())
+        if self._material:
+            X, notes = like_training(X, columns_of(take(self._material.X, np.arange(0)), places), schema)
+        else:
+            X, notes = rows_of(X, schema)
+        for note in notes:
+            warnings.warn(note, stacklevel=4)
+        return X
+
+    def _places(self, point: int) -> Ints:
+        return np.searchsorted(self._features, self._points[point])
 
     def _model(self, point: int) -> Any:
         if self._fitted is None or self._fitted[0] != point:
-            self._fitted = point, self._fit(np.searchsorted(self._features, self._points[point]))
+            self._fitted = point, self._fit(self._places(point))
         return self._fitted[1]
 
     def _fit(self, features: Ints) -> Any:

@@ -1,5 +1,6 @@
 """Every feature that is related to the target, as a scikit-learn selector."""
 
+import warnings
 from numbers import Real
 from typing import Any, Self
 
@@ -86,4 +87,7 @@ class RelatedSelector(ColumnSelector):
         self.q_values_ = np.ones(X.shape[1])
         self.q_values_[prepared.columns] = verdict.q_values
         self.support_ = self.q_values_ <= self.fdr
+        if not self.support_.any():
+            self.notes_.append(f"No feature is related to the target at fdr={self.fdr:g}, so none is kept.")
+            warnings.warn(self.notes_[-1], stacklevel=2)
         return self

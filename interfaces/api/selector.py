@@ -3,7 +3,7 @@
 import sys
 import time
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from ...protocols.journal import Origin
 from ...selection.analysis.result import Result, result_of
 from ...selection.errors import InputError
+from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.metrics.sklearn_judge import scored
 from ...selection.run.ledger import Ledger
@@ -26,6 +27,7 @@ from ..estimators import UserEstimator
 from ..local.threads import cores, run_locally
 from ..progress import Progress
 from ..reports import evidence, report
+from ..tables.task import asked_regression
 from ..text import printable
 from . import frames, plots
 from .columns import ColumnSelector, as_pandas
@@ -248,14 +250,24 @@ class IslandSelector(ColumnSelector):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags, tags.regressor_tags = ClassifierTags(), RegressorTags()
-        if self.__sklearn_is_fitted__():  # Scorers ask, and only the target can tell.
-            tags.estimator_type = "classifier" if hasattr(self, "classes_") else "regressor"
+        if (regression := self._is_regression()) is not None:
+            tags.estimator_type = "regressor" if regression else "classifier"
         return tags
+
+    def _is_regression(self) -> bool | None:
+        """None while only the target can tell. Cross-validation asks before `fit`, to know whether to stratify."""
+        if self.__sklearn_is_fitted__():
+            return not hasattr(self, "classes_")
+        with suppress(InputError):  # It is for `fit` to refuse a parameter.
+            if (asked := asked_regression(self.task, self.estimator, self.scoring)) is not None:
+                return asked
+            if isinstance(self.estimator, str) and not learner_named(self.estimator).regression:
+                return False
+        return None
 
     def _gives_probabilities(self) -> bool:
         own = not isinstance(self.estimator, str)
-        classes = hasattr(self, "classes_") if self.__sklearn_is_fitted__() else self.task != "regression"
-        return classes and (not own or hasattr(self.estimator, "predict_proba"))
+        return not self._is_regression() and (not own or hasattr(self.estimator, "predict_proba"))
 
     def _search(self, ledger: Ledger, estimator: UserEstimator | None) -> None:
         jobs = 1 if self.n_jobs is None else self.n_jobs

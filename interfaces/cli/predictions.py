@@ -1,51 +1,20 @@
-"""From a run's folder and the table that it searched to the columns that `skerry predict` writes."""
+"""From the table that a run searched, and coded rows, to the columns that `skerry predict` writes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ...protocols.journal import Started
 from ...selection.analysis.result import Result
 from ...selection.arrays import Floats
 from ...selection.data.table import Table
-from ...selection.errors import InputError
-from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.run.ending.final_model import FinalModel
 from ...selection.searches import learner_for
-from ..tables.loading import load
-from ..tables.preparation import Roles
 from ..tables.reading.grid import Grid
 from ..text import cause_of
-from .stored_answer import options_of
-
-
-def searched_table(path: Path, started: Started, result: Result) -> Table:
-    """The run's own table, read again. Its hash must be the one in the result."""
-    source, way_out = started.origin.source, "Name the table that was searched with --train, or run again."
-    if not path.exists():
-        raise InputError(
-            f"The model is fitted from the table that was searched, and {path} is not there. {way_out}"
-        )
-    roles = Roles(
-        result.data.target,
-        not result.data.classes,
-        weight=result.data.weights,
-        time=source.time if source else None,
-        only=started.names,
-        independent=True,
-    )
-    try:
-        table = load(path, options_of(started.origin), roles, learner_named(result.learner)).table
-    except InputError as error:
-        raise InputError(f"{error} {way_out}") from error
-    if table.sha256 != result.data.sha256:
-        raise InputError(f"{path} is not the table that was searched, or has changed since. {way_out}")
-    return table
 
 
 def predictions(table: Table, features: Sequence[int], result: Result, values: Floats) -> dict[str, Any]:

@@ -2,16 +2,16 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...selection.errors import InputError
-from .table_options import add_file_options, read_options
+from .table_options import add_file_options
 
 if TYPE_CHECKING:
     from ...protocols.journal import Origin
     from ...selection.analysis.result import Result
+    from ..tables.reading.forms import Conventions
     from ..tables.reading.options import ReadOptions
 
 
@@ -36,7 +36,9 @@ def add_answer_options(parser: ArgumentParser, data: str) -> None:
         default=[],
         help="one more column, such as an ID; repeatable",
     )
-    option("--force", action="store_true", help="replace FILE if it exists; DATA itself is never replaced")
+    option(
+        "--force", action="store_true", help="replace FILE if it exists; DATA and the run's table never are"
+    )
     add_file_options(parser)
 
 
@@ -59,15 +61,34 @@ def chosen(folder: Path, point: int | None) -> "tuple[Result, tuple[str, ...]]":
     return result, result.selected if point is None else result.front[point].features
 
 
-def options_of(origin: "Origin", args: Namespace | None = None) -> "ReadOptions":
-    """How the run read its table, but for what `args` say."""
+def stored_reading(origin: "Origin") -> "tuple[ReadOptions, Conventions | None]":
+    """The options with which the run read its table, and how that was written, if the run stored it."""
     import msgspec
 
+    from ..tables.reading.forms import Conventions
     from ..tables.reading.options import ReadOptions
 
+    if not (source := origin.source):
+        return ReadOptions(), None
     try:
-        options = msgspec.convert(origin.source.options if origin.source else {}, ReadOptions)
+        options = msgspec.convert(source.options | {"by_value": source.conventions is None}, ReadOptions)
+        return options, None if source.conventions is None else msgspec.convert(
+            source.conventions, Conventions
+        )
     except msgspec.ValidationError as error:
         raise InputError(f"The run's journal is damaged: {error}.") from error
-    given = asdict(read_options(args)) if args else {}
-    return replace(options, **{name: value for name, value in given.items() if value not in (None, ())})
+
+
+def check_out(args: Namespace, origin: "Origin") -> None:
+    """That `--out` can be written, and is neither the table at hand nor the one that was searched."""
+    from ..tables.writing import check_destination
+
+    # A journal of 0.1.0 has the path only as it was typed.
+    searched = [origin.source.path if origin.source else origin.path, getattr(args, "train", None)]
+    for path in (Path(path).expanduser() for path in searched if path):
+        if args.out.exists() and path.exists() and args.out.samefile(path):
+            raise InputError(
+                f"{args.out} is the table that the run searched, and would be lost. Give another --out."
+            )
+        check_destination(args.out, path, force=True)
+    check_destination(args.out, args.data.expanduser(), args.force)

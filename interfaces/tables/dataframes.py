@@ -14,7 +14,7 @@ from ...selection.arrays import Floats, Ints
 from ...selection.data.columns import Columns
 from ...selection.data.table import Table
 from ...selection.errors import InputError
-from ..text import counted, folded, listed, quoted, tidy
+from ..text import counted, listed, quoted
 
 # A target of whole numbers with more values than this is a quantity, not a set of classes.
 MOST_NUMBERED_CLASSES = 20
@@ -42,7 +42,7 @@ def to_table(
     elif isinstance(X, pd.DataFrame):
         values = np.empty((rows, width))
         plain = numeric_columns(X)
-        _copy_numbers(X, np.flatnonzero(plain), values)
+        copy_numbers(X, np.flatnonzero(plain), values)
         for place in np.flatnonzero(~plain):
             values[:, place], categories[place] = _coded(X.iloc[:, place])
     else:
@@ -56,24 +56,6 @@ def to_table(
         codes, found = _coded(y.astype("category"))
         target, classes = codes.astype(np.int64), found or ()
     return Table(values, names, tuple(categories), target, classes, str(y.name), _group_numbers(groups, rows))
-
-
-def encode(X: Any, table: Table) -> Floats:
-    """New rows as a dense array, coded like `table`, column by column. An unseen value is missing."""
-    X = as_features(X)
-    if X.shape[1] != table.features:
-        raise InputError(f"X has {X.shape[1]} features, and {table.features} are expected.")
-    X = X if isinstance(X, pd.DataFrame) else _plain(X)
-    if isinstance(X, np.ndarray) and not table.arity.any():
-        values = X
-    else:
-        frame, values = pd.DataFrame(X), np.empty(X.shape)
-        plain = numeric_columns(frame) & (table.arity == 0)
-        _copy_numbers(frame, np.flatnonzero(plain), values)
-        for place in np.flatnonzero(~plain):
-            values[:, place] = _recoded(frame.iloc[:, place], table.names[place], table.categories[place])
-    _check_finite(values, table.names)
-    return values
 
 
 def class_labels(y: Any) -> np.ndarray:
@@ -233,7 +215,7 @@ def _joined(arrays: list[Any], rows: int) -> Any:
     )
 
 
-def _copy_numbers(frame: pd.DataFrame, columns: Ints, values: Floats) -> None:
+def copy_numbers(frame: pd.DataFrame, columns: Ints, values: Floats) -> None:
     # In slices: one column at a time is slow on a wide table, and all at once is a second copy of a long one.
     step = max(8, 2**20 // max(len(frame), 1))
     for start in range(0, len(columns), step):
@@ -243,34 +225,13 @@ def _copy_numbers(frame: pd.DataFrame, columns: Ints, values: Floats) -> None:
 
 def _coded(column: pd.Series) -> tuple[Floats, tuple[str, ...] | None]:
     if _is_quantity(column):
-        return _numbers(column), None
+        return as_numbers(column), None
     try:
         nominal = column.astype("category").cat
     except TypeError:  # Cells that hold lists, which only a user's pipeline can make use of.
         nominal = column.map(str, na_action="ignore").astype("category").cat
     codes = nominal.codes.to_numpy()
     return np.where(codes < 0, np.nan, codes), tuple(map(label, nominal.categories))
-
-
-def _recoded(column: pd.Series, name: str, categories: tuple[str, ...] | None) -> Floats:
-    if categories is None:
-        try:
-            return _numbers(column)
-        except (TypeError, ValueError) as error:
-            raise InputError(f'"{name}" held numbers when the model was fitted: {error}.') from error
-    codes, seen = pd.factorize(column)
-    place = {category: code for code, category in enumerate(categories)}
-    keys = Counter(map(_loosely, categories))
-    alike = {_loosely(category): code for category, code in place.items() if keys[_loosely(category)] == 1}
-    found = (place.get(text, alike.get(_loosely(text), np.nan)) for text in map(label, seen))
-    return np.array([*found, np.nan])[codes]
-
-
-def _loosely(text: str) -> str:
-    """What two spellings of one category share. In short ones case may carry meaning, as in the genotypes Aa and aa."""
-    with suppress(ValueError):
-        return repr(float(text.replace(",", ".")))
-    return folded(text) if len(folded(text)) > 2 or folded(text) == "no" else tidy(text)
 
 
 def _is_quantity(column: pd.Series) -> bool:
@@ -280,7 +241,7 @@ def _is_quantity(column: pd.Series) -> bool:
     return column.dtype.kind in "mM" or pd.api.types.infer_dtype(column) in kinds
 
 
-def _numbers(column: pd.Series) -> Floats:
+def as_numbers(column: pd.Series) -> Floats:
     """Dates and periods count days from 1970, and durations and times of day count seconds."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
@@ -297,7 +258,7 @@ def _numbers(column: pd.Series) -> Floats:
 
 def _quantities(y: pd.Series) -> Floats:
     try:
-        target = np.array(_numbers(y))
+        target = np.array(as_numbers(y))
     except (TypeError, ValueError) as error:
         raise InputError(
             f'Regression needs a target of numbers, and "{y.name}" has words: {error}.'

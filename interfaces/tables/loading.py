@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace as amended
 
 from ...selection.data.table import Table
 from ...selection.learners import Learner
@@ -13,11 +14,12 @@ from ..text import counted, printable, quoted, tidy
 from .preparation import Level, Note, Prepared, Roles, prepare
 from .reading import about, read_contents
 from .reading.dates import dates
+from .reading.forms import Form
 from .reading.options import ReadOptions
 
 
 def load(path: Path, options: ReadOptions, roles: Roles, learner: Learner) -> Prepared:
-    X, y, remarks, complaints, weight, numbers = read_contents(path, roles.target, options)
+    X, y, remarks, complaints, weight, numbers, conventions = read_contents(path, roles.target, options)
     roles = replace(roles, weight=roles.weight or (weight if weight not in roles.ignore else None))
     named = chain(roles.ignore, roles.restore, roles.keep, roles.only, *roles.together)
     if numbers and numbers not in {
@@ -28,11 +30,13 @@ def load(path: Path, options: ReadOptions, roles: Roles, learner: Learner) -> Pr
             f"{quoted(numbers)} has no name and numbers the rows, so it is ignored. --restore brings it back."
         )
     if roles.time:
-        _read_as_dates(X, roles.time)
+        conventions = amended(conventions, forms=conventions.forms | _read_as_dates(X, roles.time))
     handed = [X]  # With no reference left here, the preparation can free it once it has a copy.
     del X
     with about(path):
-        prepared = prepare(handed.pop(), y, roles, learner, _as_option, complaints=complaints)
+        prepared = prepare(
+            handed.pop(), y, roles, learner, _as_option, complaints=complaints, conventions=conventions
+        )
     target, *others = prepared.notes
     shape = Note(printable(_shape(path, prepared.table, set(prepared.dates))), Level.DETAIL)
     return replace(
@@ -40,14 +44,17 @@ def load(path: Path, options: ReadOptions, roles: Roles, learner: Learner) -> Pr
     )
 
 
-def _read_as_dates(X: pd.DataFrame, typed: str) -> None:
+def _read_as_dates(X: pd.DataFrame, typed: str) -> dict[str, Form]:
     """A format with types may store as text the column that the user says is the time."""
+    forms = {}
     for name in (
         name for name in X if name.casefold() == tidy(typed).casefold() and X[name].dtype == "category"
     ):
         labels = X[name].cat
-        if (moments := dates(name, list(map(str, labels.categories)), [])) is not None:
+        if found := dates(name, list(map(str, labels.categories)), []):
+            moments, forms[name] = found
             X[name] = np.append(moments, np.datetime64("NaT"))[labels.codes]
+    return forms
 
 
 def _as_option(name: str, value: str) -> str:

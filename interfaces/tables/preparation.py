@@ -18,6 +18,8 @@ from .column_checks import CONSTANT, Checked, check_columns, leak_lines
 from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
 from .oddities import linear_leak, wild_cells
 from .reading.cells import interpret_text
+from .reading.forms import Conventions
+from .schema import with_kinds
 from .ties.dependence import Dependence, dependence
 from .weights import rows_with_weight, with_weights
 
@@ -77,6 +79,7 @@ class Prepared:
     time: str | None  # The column behind them.
     target: pd.Series  # These two are as they were given, for a user's splitter.
     groups: pd.Series | None
+    conventions: Conventions
 
     @property
     def alarms(self) -> tuple[str, ...]:
@@ -93,12 +96,14 @@ def prepare(
     groups: Any = None,
     weights: Any = None,
     complaints: Mapping[str, str] | None = None,
+    conventions: Conventions | None = None,
     raw: bool = False,
 ) -> Prepared:
     """X is a DataFrame, an array or a sparse matrix. `groups` and `weights` are given if no column holds them.
 
     `complaints` come from a reader that has already told numbers from words, and say which columns cannot be used
-    as they are. `raw` says that the learner will be given X itself, and so may cope with those.
+    as they are. That reader also gives its `conventions`. `raw` says that the learner will be given X itself, and so
+    may cope with those columns.
     """
     names, given_rows = feature_names(X), len(y)
 
@@ -141,13 +146,14 @@ def prepare(
     used_names = [names[place] for place in used]
     X, y = as_features(take(X, rows, used)), y.iloc[rows]
     if complaints is None:
-        X, mended, faults = interpret_text(X)
+        X, mended, faults, forms = interpret_text(X)
+        conventions = Conventions(forms)
         _refuse(faults, raw)
         remarks += faults.values() if raw else mended
     X, infinite = finite(X, used_names)
     whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
     whole = whole if weights is None else with_weights(whole, weights.iloc[rows])
-    dates = _dates(X)
+    dates, conventions = _dates(X), with_kinds(conventions or Conventions(), X)
     del X  # Setting columns aside may make another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
     check_table(checked.table)
@@ -169,6 +175,7 @@ def prepare(
         time or None,
         y,
         groups,
+        conventions,
     )
     remarks += infinite
     if tie and not roles.own_splits:

@@ -22,6 +22,6 @@ def task_of_estimator(estimator: Any) -> bool | None:
     """True for a regressor, False for a classifier, and None for one that does not say."""
     try:
         kind = estimator.__sklearn_tags__().estimator_type
-    except AttributeError:
+    except (AttributeError, TypeError):  # The second is of a class, given in place of an object.
         kind = getattr(estimator, "_estimator_type", None)
     return {"regressor": True, "classifier": False}.get(kind or "")

@@ -1,9 +1,10 @@
 """What 0.2.0 stored opens today. That release wrote the files, from generated tables; its keys guard nothing.
 
-The journals name `/data` as the tables' folder. The files of predictions are what that release gave for those tables.
+The journals name `/data` as the tables' folder. The file of predictions is what that release gave for `table.csv`.
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -62,10 +63,10 @@ def test_a_default_run_predicts_the_classes_that_it_did():
     assert now["prediction"].equals(then["prediction"])
 
 
-def test_a_run_with_weights_and_codes_predicts_the_numbers_that_it_did():
+def test_a_run_with_weights_and_codes_predicts_its_target():
     assert dispatch(["predict", "weighted", "priced.csv", "--out", "out.parquet"]) == 0
-    then = pd.read_csv("weighted-predictions.csv")["prediction"]
-    assert list(pd.read_parquet("out.parquet")["prediction"]) == pytest.approx(list(then), abs=1)
+    prices = pd.read_csv("priced.csv", sep=";")["price"]
+    assert list(pd.read_parquet("out.parquet")["prediction"]) == pytest.approx(list(prices), abs=2)
 
 
 def test_a_killed_run_is_reported_with_the_front_that_it_had(monkeypatch):
@@ -99,3 +100,20 @@ def test_a_home_is_served_and_its_invite_joins(stage):
     eventually((unfinished / RESULT).exists)
     assert answer(result_in(unfinished)) == fresh("--outer", "2", "--seed", "1")
     assert [run["state"] for run in stage.listed("--runs")] == ["complete"] * 2
+
+
+def test_later_rows_are_read_by_the_schema_of_the_training_file():
+    Path("later.csv").write_text("term,amount\n36 months,2.500\n36,2500\n")
+    assert dispatch(["predict", "weighted", "later.csv", "--out", "out.csv"]) == 0
+    assert pd.read_csv("out.csv")["prediction"].tolist() == pytest.approx([55, 55], abs=2)
+
+
+def test_a_training_file_that_reads_differently_must_be_older_than_the_run(capsys):
+    table, journal = Path("table.csv"), Path("complete", JOURNAL)
+    table.write_text(table.read_text().replace("0.1,", "0.2,"))
+    journal.write_text(journal.read_text().replace('"time":"2027', '"time":"2017', 1))
+    assert dispatch(["predict", "complete", "table.csv", "--out", "out.csv"]) == 2
+    assert "has changed since" in capsys.readouterr().err
+    os.utime(table, (1e9, 1e9))
+    assert dispatch(["predict", "complete", "table.csv", "--out", "out.csv"]) == 0
+    assert "0.2.0 read some cells" in capsys.readouterr().err

@@ -4,7 +4,8 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from ..stored_answer import add_answer_options, chosen, options_of
+from ..stored_answer import add_answer_options, check_out, chosen
+from ..table_options import read_options
 
 
 def add(subparsers: Any) -> None:
@@ -21,18 +22,19 @@ def add(subparsers: Any) -> None:
 
 def run(args: Namespace) -> None:
     from ....agents.run_folder import read_started
-    from ...tables.reading import about, read_grid
-    from ...tables.writing import check_destination, write_grid
-    from ...text import counted, find_name, printable
+    from ...tables.reading import about
+    from ...tables.schema.files import later_grid, places_in
+    from ...tables.writing import write_grid
+    from ...text import counted, printable
+    from ..searched_table import outline
 
     result, features = chosen(args.folder, args.point)
-    target = result.data.target
-    check_destination(args.out, args.data, args.force)
-    options = options_of(read_started(args.folder).origin, args)
-    grid = read_grid(args.data, options, verbatim=True, wanted=[*features, *args.also, target])
+    started, target = read_started(args.folder), result.data.target
+    check_out(args, started.origin)
+    grid = later_grid(args.data, outline(started, result, features), read_options(args), [*args.also, target])
     names = grid.names
     with about(args.data):
-        wanted = {find_name(name, names) for name in (*features, *args.also)}
+        wanted = {names[place] for columns in (features, args.also) for place in places_in(grid, columns)}
     wanted.update(
         name for name in names if name == target or (target not in names and name.lower() == target.lower())
     )

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ....selection.errors import InputError
-from ..stored_answer import add_answer_options, chosen, options_of
+from ..stored_answer import add_answer_options, check_out, chosen
+from ..table_options import read_options
 
 
 def add(subparsers: Any) -> None:
@@ -20,6 +21,9 @@ def add(subparsers: Any) -> None:
     )
     add_answer_options(parser, "the rows to predict; only the chosen features are needed")
     option = parser.add_argument
+    option(
+        "--decimal", metavar="MARK", help="the decimal mark of DATA, a point or a comma (default: the run's)"
+    )
     option(
         "--train",
         metavar="FILE",
@@ -35,15 +39,15 @@ def add(subparsers: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    import numpy as np
-
     from ....agents.run_folder import read_started
     from ....selection.learners import learner_named
-    from ...tables.new_rows import coded_file
-    from ...tables.reading import about, read_grid
-    from ...tables.writing import check_destination, write_grid
-    from ...text import counted, find_name, printable
-    from ..predictions import predictions, searched_table, with_columns
+    from ...tables.reading import about
+    from ...tables.schema.files import later_grid, places_in
+    from ...tables.schema.rows import rows_in
+    from ...tables.writing import write_grid
+    from ...text import counted, printable
+    from ..predictions import predictions, with_columns
+    from ..searched_table import searched
 
     started = read_started(args.folder)
     origin = started.origin
@@ -62,17 +66,15 @@ def run(args: Namespace) -> None:
         raise InputError(
             "That run did not read its table from a file. Name a file that holds it with --train."
         )
-    for source in (training, args.data):
-        check_destination(args.out, source, args.force)
-    options = options_of(origin, args)
-    grid = read_grid(args.data, options, verbatim=True, wanted=[*features, *args.also])
+    check_out(args, origin)
+    table, schema, notes = searched(training, started, result, features)
+    grid = later_grid(args.data, schema, read_options(args), args.also)
     with about(args.data):
-        also = [grid.names.index(find_name(name, grid.names)) for name in dict.fromkeys(args.also)]
-    table = searched_table(training, started, result)
+        also = list(dict.fromkeys(places_in(grid, args.also)))
+        values, remarks = rows_in(grid, schema, decimal=args.decimal)
     places = [table.names.index(name) for name in features]
-    values = coded_file(args.data, grid, options, table.take(np.arange(0), np.array(places)))
     written = with_columns(grid.only(also), predictions(table, places, result, values))
     write_grid(written, range(len(written.columns)), args.out, args.force)
     model = f"{learner.name} on {counted(len(places), 'feature')}"
     done = f"Wrote {counted(len(values), 'prediction')} to {args.out}, by {model}."
-    print(*map(printable, [*grid.notes, done]), sep="\n", file=sys.stderr)
+    print(*map(printable, [*notes, *grid.notes, *remarks, done]), sep="\n", file=sys.stderr)

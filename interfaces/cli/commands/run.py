@@ -120,6 +120,8 @@ def settings_of(args: Namespace, **constraints: Any) -> "Settings":
 
 def defined(args: Namespace) -> "tuple[Prepared, Problem, Origin]":
     """The table as it was read, the problem that the options pose, and what the journal says of both."""
+    import msgspec
+
     from ....protocols.journal import Origin, Source
     from ...tables.costs import costs_of, typed_costs
 
@@ -133,12 +135,13 @@ def defined(args: Namespace) -> "tuple[Prepared, Problem, Origin]":
         keep=loaded.keep,
         together=loaded.together,
     )
+    path = str(Path(args.data).expanduser().absolute())
     origin = Origin(
         Path(args.data).name,
         without_driver_options(args.argv),
         tuple(note.text for note in loaded.notes),
         str(args.data),
-        Source(str(Path(args.data).expanduser().absolute()), asdict(read_options(args)), loaded.time),
+        Source(path, asdict(read_options(args)), loaded.time, msgspec.to_builtins(loaded.conventions)),
         loaded.alarms,
     )
     return loaded, problem_from_options(args, loaded, settings), origin

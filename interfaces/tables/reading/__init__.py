@@ -11,16 +11,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from msgspec.structs import replace
 
 from ....selection.errors import InputError
 from ...text import find_name, listed, printable, quoted, tidy
 from ..dataframes import rows_with_target, take
 from .cells import Typist
 from .formats import parsed
+from .forms import Conventions, Form, Layout
 from .grid import Grid, Wanted, dense
 from .layout.turning import sign_of_turning, turned
 from .options import ReadOptions
-from .source import source_of
+from .source import Source, source_of
 from .targets import check_target
 
 
@@ -35,6 +37,7 @@ class Contents(NamedTuple):
     row_numbers: (
         str | None
     )  # An unnamed first column that numbers the rows out of order, as R and pandas leave.
+    conventions: Conventions
 
 
 def read_table(
@@ -102,26 +105,31 @@ def read_contents(path: Path, target: str | None, options: ReadOptions) -> Conte
         if repeated:
             notes.append(f"Names used more than once: {listed(repeated)}. Later ones end in _2, _3...")
     frame = pd.DataFrame(columns, index=grid.rows, copy=False)
-    return Contents(frame, y, notes, typist.complaints, grid.weight, _row_numbers(grid, frame))
+    numbers, conventions = _row_numbers(grid, frame), _conventions(grid, typist, options)
+    return Contents(frame, y, notes, typist.complaints, grid.weight, numbers, conventions)
 
 
 def read_grid(path: Path, options: ReadOptions, verbatim: bool = False, wanted: Wanted = None) -> Grid:
     """A file's table. With `verbatim`, no text has been turned into a number. Every column has its name, but those
     that are not `wanted` may have lost their cells."""
     with about(path):
-        if options.decimal not in (None, ".", ","):
-            raise InputError(f'The decimal mark must be "." or ",", not {quoted(options.decimal)}.')
-        if options.delimiter is not None and (
-            len(options.delimiter.encode()) != 1 or options.delimiter in '"\r\n'
-        ):
-            raise InputError(
-                f"The delimiter must be one character such as ; and not {quoted(options.delimiter)}."
-            )
-        source, turn = source_of(path.expanduser()), bool(options.transpose)
-        grid = parsed(source, options, verbatim or turn, None if turn else wanted)
-        if not len(grid.rows) or len(grid.columns) <= turn:
-            raise InputError("It has a header but no rows of data.")
-        return turned(grid, verbatim) if turn else grid
+        return grid_in(source_of(path.expanduser()), options, verbatim, wanted)
+
+
+def grid_in(source: Source, options: ReadOptions, verbatim: bool, wanted: Wanted) -> Grid:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f'The decimal mark must be "." or ",", not {quoted(options.decimal)}.')
+    if options.delimiter is not None and (
+        len(options.delimiter.encode()) != 1 or options.delimiter in '"\r\n'
+    ):
+        raise InputError(
+            f"The delimiter must be one character such as ; and not {quoted(options.delimiter)}."
+        )
+    turn = bool(options.transpose)
+    grid = parsed(source, options, verbatim or turn, None if turn else wanted)
+    if not len(grid.rows) or len(grid.columns) <= turn:
+        raise InputError("It has a header but no rows of data.")
+    return turned(grid, verbatim or bool(options.nominal and not options.by_value)) if turn else grid
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -157,6 +165,21 @@ def _doubt_the_direction(grid: Grid, names: list[str], target: str | None) -> No
         if not is_column:
             raise InputError(f"{doubt}, or --no-transpose to read it as it is.")
         grid.notes.append(f"{doubt}.")
+
+
+def _conventions(grid: Grid, typist: Typist, options: ReadOptions) -> Conventions:
+    forms = {
+        name: form for name, form in typist.forms.items() if form not in (Form(), Form(mark=typist.mark))
+    }
+    forms |= {name: replace(forms.get(name, Form()), labels=labels) for name, labels in grid.labels.items()}
+    forms |= {name: Form(pattern=pattern) for name, pattern in grid.patterns.items()}
+    names = iter(grid.names)
+    places = () if any(grid.header) else grid.in_file or [True] * len(grid.header)
+    unnamed = tuple(next(names) if here else "" for here in places)
+    layout = Layout(
+        grid.delimiter, options.encoding, options.header, options.sheet, bool(options.transpose), unnamed
+    )
+    return Conventions(forms, typist.mark, options.missing, layout)
 
 
 def _row_numbers(grid: Grid, frame: pd.DataFrame) -> str | None:

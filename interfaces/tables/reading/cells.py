@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from ....selection.arrays import Floats, Ints
 from ...text import counted, quoted
 from ..dataframes import label
 from . import labels, limits
 from .dates import dates, durations, is_date
+from .forms import Form
 from .formulas import unguarded_cells
 from .grid import Grid, dense, is_sparse, is_text
 from .numbers import Readings, plain_numbers, readings
@@ -84,6 +86,8 @@ class Typist:
     def __init__(self, grid: Grid, options: ReadOptions):
         self.notes: list[str] = []
         self.complaints: dict[str, str] = {}
+        self.forms: dict[str, Form] = {}  # Of the columns of text that were read as numbers or dates.
+        self.mark = options.decimal  # The file's decimal mark, if it has just one.
         self._grid = grid
         self._options = options
         self._absent = readings(pa.array(options.missing, pa.string())).point
@@ -102,10 +106,15 @@ class Typist:
         marks = self._marks | {
             c.readings.mark for c in typed.values() if isinstance(c, Texts) and self._is_numeric(c)
         }
+        marks -= {None}
+        self.mark = self.mark or (marks.pop() if len(marks) == 1 else None)
         for name, column in typed.items():
-            if isinstance(column, Texts):
-                typed[name] = self._interpreted(name, column, marks - {None}, name in nominal)
+            if isinstance(column, Texts) and name in nominal and not self._options.by_value:
+                typed[name] = self._codes(column)
+            elif isinstance(column, Texts):
+                typed[name] = self._interpreted(name, column, name in nominal)
             if name in nominal and not isinstance(typed[name], pd.Categorical):
+                self.forms[name] = replace(self.forms.get(name, Form()), numbered=True)
                 typed[name] = pd.Categorical(typed[name]).rename_categories(label)
         if self._units:
             more = "..." if self._units[4:] else "."
@@ -126,7 +135,7 @@ class Typist:
             if self._grid.typed:
                 return self._text(name, column)
             cells = self._cleaned(column)
-            numbers = None if nominal else self._simple_numbers(cells)
+            numbers = None if nominal else self._simple_numbers(name, cells)
             return Texts.of(cells) if numbers is None else self._numeric(numbers)
         if pa.types.is_decimal(kind):  # Arrow's own cast does not give the nearest float.
             digits = column.cast(pa.string())
@@ -169,11 +178,10 @@ class Typist:
 
     def _cleaned(self, column: Any) -> Any:
         """Trimmed, and with nulls for missing values."""
-        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        cells = pc.utf8_trim(unguarded_cells(whole), options=_PADDING)
+        cells = trimmed(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
         return pc.if_else(pc.is_in(cells, options=self._missing), _NULL, cells)
 
-    def _simple_numbers(self, cells: Any) -> Floats | None:
+    def _simple_numbers(self, name: str, cells: Any) -> Floats | None:
         """A short cut, with the same result as the long way, for numbers whose first few show their mark."""
         head = " ".join(filter(None, cells[:30].to_pylist()))
         shown = DECIMAL_MARK.search(head)
@@ -185,6 +193,7 @@ class Typist:
         except pa.ArrowInvalid:
             return None
         self._marks.add(mark)
+        self.forms[name] = Form(mark=mark)
         return None if (np.abs(numbers) >= 2**53).any() else numbers
 
     def _numeric(self, numbers: np.ndarray) -> np.ndarray:
@@ -200,14 +209,26 @@ class Typist:
         numbers = np.fmax(texts.readings.point, texts.readings.comma)
         return not np.isnan(numbers).all() and not texts.words(numbers).any()
 
-    def _interpreted(self, name: str, texts: Texts, marks: set[str | None], nominal: bool) -> Any:
+    def _codes(self, texts: Texts) -> pd.Categorical:
+        values, read = texts.values.to_pylist(), texts.readings
+        if not self._is_numeric(texts):
+            return labels.as_written(values, texts.codes, np.empty(0))
+        numbers = np.where(np.isnan(read.point), read.comma, read.point)
+        absent = {
+            values[place] for place in np.flatnonzero(np.isnan(numbers) | np.isin(numbers, self._absent))
+        }
+        coded = labels.as_written(values, texts.codes, np.nan_to_num(numbers))
+        return coded.set_categories([text for text in coded.categories if text not in absent])
+
+    def _interpreted(self, name: str, texts: Texts, nominal: bool) -> Any:
         read = texts.readings
-        mark = self._options.decimal or read.mark or (next(iter(marks)) if len(marks) == 1 else None)
+        mark = self._options.decimal or read.mark or self.mark
         numbers = read.comma if mark == "," else read.point
         if not np.isnan(numbers).all() or not len(numbers):
             if not texts.words(numbers).any():
                 if mark is None:
                     self._doubt_the_mark(name, texts)
+                self.forms[name] = Form(mark=mark or ("." if len(read.disputed) else None), unit=read.unit)
                 return self._numbers(name, texts, numbers)
             if not nominal:
                 self._doubt_the_words(name, texts, numbers)
@@ -215,9 +236,8 @@ class Typist:
         self._doubt_the_quotes(name, values, texts.codes)
         known = ~np.asarray(pc.is_in(pc.utf8_lower(texts.values), _MISSING_NUMBER))
         spelled = [] if nominal else texts.values.filter(known).to_pylist()
-        if (found := dates(name, spelled, self.notes)) is not None or (
-            found := durations(spelled)
-        ) is not None:
+        found, self.forms[name] = dates(name, spelled, self.notes) or (durations(spelled), Form())
+        if found is not None:
             moments = np.full(len(values) + 1, "NaT", found.dtype)
             moments[:-1][known] = found
             return moments[texts.codes]
@@ -273,6 +293,11 @@ class Typist:
             )
 
 
+def trimmed(cells: Any) -> Any:
+    """Arrow's strings without their padding, or the apostrophe that keeps one from being a formula."""
+    return pc.utf8_trim(unguarded_cells(cells), options=_PADDING)
+
+
 def _long_integers(column: Any) -> Any:
     """Arrow's integers with their gaps, if they are so long that floats would merge them, as identifiers may be."""
     if not any(abs(end.as_py() or 0) >= 2**53 for end in pc.min_max(column).values()):
@@ -285,8 +310,8 @@ class _FrameTypist(Typist):
     _WAYS_OUT = "the cell, or make the column a category, or ignore it"
 
 
-def interpret_text(X: Any) -> tuple[Any, list[str], dict[str, str]]:
-    """A DataFrame with its columns of text read as a file's would be; then notes, and complaints."""
+def interpret_text(X: Any) -> tuple[Any, list[str], dict[str, str], dict[str, Form]]:
+    """A DataFrame with its columns of text read as a file's would be; then notes, complaints and forms."""
     kinds = X.dtypes if isinstance(X, pd.DataFrame) else ()
     untyped = (
         p for p, kind in enumerate(kinds) if kind.kind == "O" and not isinstance(kind, pd.CategoricalDtype)
@@ -295,7 +320,7 @@ def interpret_text(X: Any) -> tuple[Any, list[str], dict[str, str]]:
         p for p in untyped if pd.api.types.infer_dtype(X.iloc[:, p]) in ("string", "mixed", "mixed-integer")
     ]
     if not places:
-        return X, [], {}
+        return X, [], {}, {}
     texts = [
         pa.array(X.iloc[:, p].map(str, na_action="ignore"), pa.string(), from_pandas=True) for p in places
     ]
@@ -304,4 +329,4 @@ def interpret_text(X: Any) -> tuple[Any, list[str], dict[str, str]]:
     X = X.copy(deep=False)
     for place, column in zip(places, typist.columns(names, set()).values(), strict=True):
         X.isetitem(place, column)
-    return X, typist.notes, typist.complaints
+    return X, typist.notes, typist.complaints, typist.forms

@@ -31,6 +31,10 @@ class Grid:
     mark: str | None = None  # The decimal mark that the first rows show.
     above: Sequence[Sequence[str]] = ()  # Skipped rows that say something of each column, such as its unit.
     weight: str | None = None  # The column that the format declares to hold the weights of rows.
+    # What the format declares of a column, by its name: the label of each code, and the pattern of its dates.
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    patterns: dict[str, str] = field(default_factory=dict)
+    in_file: Sequence[bool] = ()  # For each of the file's columns, whether it is here. Empty if all are.
 
     @property
     def names(self) -> list[str]:
@@ -67,10 +71,13 @@ def unwanted(header: Sequence[str], wanted: Wanted) -> set[int]:
     """The places of the columns that need not be read."""
     if wanted is None:
         return set()
-    keys = {tidy(name).casefold() for name in wanted}
-    return {
-        p for p, name in enumerate(unique_names(header)) if header[p].strip() and name.casefold() not in keys
-    }
+    return {place for place, name in enumerate(header) if name.strip()} - named(header, wanted)
+
+
+def named(header: Sequence[str], names: Collection[str]) -> set[int]:
+    """The places of the columns that have those names, in any letter case."""
+    keys = {tidy(name).casefold() for name in names}
+    return {place for place, name in enumerate(unique_names(header)) if name.casefold() in keys}
 
 
 def is_sparse(column: Any) -> bool:

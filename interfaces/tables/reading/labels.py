@@ -1,5 +1,6 @@
 """Text that is neither a number nor a date: categories."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,10 +8,19 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ....selection.arrays import Ints
+from ....selection.arrays import Floats, Ints
 from ...text import folded, quoted
 
 _TRUTHS = ("true", "false", "yes", "no")
+_FLOATED = re.compile(r"-?\d+\.0")  # A gap in a column of whole numbers makes pandas write them all so.
+
+
+def as_written(texts: Sequence[str], codes: Ints, numbers: Floats) -> pd.Categorical:
+    """Codes, each a category to the letter. If all are numbers, they are in the order of those."""
+    if all(_FLOATED.fullmatch(text) for text in texts):
+        texts = [text[:-2] for text in texts]
+    order = sorted(range(len(texts)), key=lambda p: (numbers[p], texts[p]) if len(numbers) else texts[p])
+    return pd.Categorical.from_codes(codes, texts).reorder_categories([texts[place] for place in order])
 
 
 def categories(name: str, texts: Sequence[str], codes: Ints, notes: list[str]) -> pd.Categorical:

@@ -50,11 +50,15 @@ def plain_numbers(texts: Any, mark: str, missing: Collection[str]) -> Any:
     return texts.cast(pa.float64())
 
 
-def readings(texts: Any) -> Readings:
-    """`texts` is an Arrow array of trimmed strings."""
+def readings(texts: Any, unit: str | None = None) -> Readings:
+    """`texts` is an Arrow array of trimmed strings. If their `unit` is known, each may have it or not."""
     if len(texts) < 100 and not _DIGIT.search("".join(texts.to_pylist())):  # Patterns are slow to compile.
         return Readings(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
-    texts, unit = _without_unit(pc.utf8_normalize(texts, "NFKC"))
+    texts = pc.utf8_normalize(texts, "NFKC")
+    if unit is None:
+        texts, unit = _without_unit(texts)
+    elif unit:
+        texts = pc.replace_substring_regex(texts, _with_unit(unit), r"\1")
     for pattern, replacement in _SIGNS:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     return Readings(_parsed(texts, ".", ","), _parsed(texts, ",", "."), unit)
@@ -66,11 +70,15 @@ def _without_unit(texts: Any) -> tuple[Any, str]:
     unit = next((match[1] or match[2] for match in found if match), None)
     if not unit:
         return texts, ""
-    pattern = rf"^([-(]?)\s*{re.escape(unit)}\s*|\s*{re.escape(unit)}$"
+    pattern = _with_unit(unit)
     has_unit = pc.match_substring_regex(texts, pattern)
     if len(texts) < 3 or pc.mean(has_unit).as_py() < 0.8:
         return texts, ""
     return pc.if_else(has_unit, pc.replace_substring_regex(texts, pattern, r"\1"), ""), unit
+
+
+def _with_unit(unit: str) -> str:
+    return rf"^([-(]?)\s*{re.escape(unit)}\s*|\s*{re.escape(unit)}$"
 
 
 def _parsed(texts: Any, mark: str, other: str) -> Floats:

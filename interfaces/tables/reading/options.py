@@ -4,6 +4,15 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Expected:
+    """What a run knows of a file of later rows. These may be too few to show what is data and what is not."""
+
+    names: frozenset[str]  # Of the columns that it must have, tidy and casefolded.
+    labels: frozenset[str]  # Categories. A row that starts with one is data.
+    unnamed: bool  # Whether the run's own file had no row of names.
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """None means "work it out from the file"."""
 
@@ -15,3 +24,6 @@ class ReadOptions:
     missing: tuple[str, ...] = ()  # Spellings besides the usual ones.
     nominal: tuple[str, ...] = ()  # Columns whose numbers are codes.
     transpose: bool | None = None  # Whether features are in rows. If None, a file that seems so is refused.
+    # Whether `nominal` columns are first read as any other is, so that 007 is the code 7. Runs of 0.2.0 did that.
+    by_value: bool = False
+    expected: Expected | None = None

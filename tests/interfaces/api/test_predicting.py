@@ -63,6 +63,7 @@ def test_the_estimate_is_of_the_model_that_is_handed_over():
     )
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_an_unseen_category_is_missing_and_a_slip_of_case_is_not():
     selector = quick("linear").fit(X, amount)
     unseen, missing, slip, right = (

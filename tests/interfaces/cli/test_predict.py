@@ -111,7 +111,7 @@ def test_an_unseen_category_is_missing():
     ("spoil", "said"),
     [
         (lambda: NEW.drop(columns="dose").to_csv("new.csv", index=False), 'no column "dose"'),
-        (lambda: NEW.assign(dose=["lots", *NEW.dose[1:]]).to_csv("new.csv", index=False), 'row 2 has "lots"'),
+        (lambda: NEW.assign(dose="lots").to_csv("new.csv", index=False), 'row 2 has "lots"'),
         (lambda: KNOWN[1:].to_csv("known.csv", index=False), "has changed since"),
     ],
 )
@@ -139,3 +139,40 @@ def test_a_users_estimator_is_imported_only_if_it_is_named(capsys):
     assert f"add --learner {name}" in capsys.readouterr().err
     assert predict("--learner", name) == 0
     assert set(pd.read_csv("out.csv").prediction) == {"'=well", "ill"}
+
+
+def test_what_cannot_be_used_is_told_and_every_row_is_written(capsys, tmp_path):
+    run("--delimiter", ",")
+    (tmp_path / "new.csv").write_text("ward;dose\n007;lots\n;\n7;0.5\n12;-1\n")
+    capsys.readouterr()
+    assert predict() == 0
+    said = capsys.readouterr().err
+    assert 'In "dose", 1 value that cannot be read as numbers counts as missing: row 2 has "lots".' in said
+    assert 'In "ward", 1 value that training never saw counts as missing: row 4 has "7".' in said
+    assert pd.read_csv("out.csv", sep=";").prediction.iloc[[0, 3]].tolist() == ["'=well", "ill"]
+
+
+def test_a_folder_holds_no_category_of_a_feature(tmp_path):
+    KNOWN.assign(ward=KNOWN.ward + "-secret").to_csv("known.csv", index=False)
+    run()
+    assert not any("secret" in path.read_text() for path in (tmp_path / "run").glob("*.json*"))
+
+
+@pytest.mark.parametrize("command", ["apply", "predict"])
+def test_the_table_that_was_searched_is_never_replaced(command, tmp_path, capsys):
+    run()
+    before = (tmp_path / "known.csv").read_bytes()
+    (tmp_path / "link.csv").symlink_to("known.csv")
+    for out in ("known.csv", "link.csv"):
+        assert dispatch([command, "run", "new.csv", "--out", out, "--force"]) == 2
+        assert "the table that the run searched" in capsys.readouterr().err
+    assert (tmp_path / "known.csv").read_bytes() == before
+
+
+def test_apply_finds_the_columns_of_a_file_without_names_when_the_table_is_gone(tmp_path):
+    KNOWN[["outcome", "dose", "noise"]].to_csv("known.csv", index=False, header=False)
+    run("--target", "column_1", "--max-features", "1")
+    (tmp_path / "known.csv").unlink()
+    (tmp_path / "new.csv").write_text("1.5,7\n")
+    assert dispatch(["apply", "run", "new.csv", "--out", "cut.csv"]) == 0
+    assert (tmp_path / "cut.csv").read_text() == "column_2\n1.5\n"

@@ -7,7 +7,7 @@ from files import arguments, clinic, loaded, saved, told
 from skerry import InputError
 from skerry.interfaces.cli.main import dispatch
 from skerry.interfaces.cli.table_options import problem_from_options
-from skerry.interfaces.tables.dataframes import encode, looks_continuous, to_table
+from skerry.interfaces.tables.dataframes import looks_continuous, to_table
 from skerry.selection.data.settings import Settings
 
 FRAME = clinic()
@@ -185,12 +185,6 @@ def test_bad_input_exits_with_2_and_one_line(tmp_path, capsys, content, options,
     (line,) = capsys.readouterr().err.splitlines()
     assert words in line
     assert not (tmp_path / "run").exists()
-
-
-def test_new_rows_are_coded_by_the_fitted_categories():
-    table = to_table(pd.DataFrame({"c": ["b", "a"], "n": pd.Categorical([2, 1]), "x": [1, 2]}), [0, 1])
-    new = pd.DataFrame({"c": pd.Categorical(["z", "b"]), "n": [2.0, None], "x": [None, 5]})
-    np.testing.assert_array_equal(encode(new, table), [[np.nan, 1, np.nan], [1, np.nan, 5]])
 
 
 def test_a_large_sparse_matrix_stays_sparse_and_its_infinities_are_named(monkeypatch):

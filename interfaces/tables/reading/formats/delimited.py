@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import length_hint
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from .. import limits
 from ..cells import MISSING, MISSING_NUMBER
-from ..grid import Grid, Wanted, is_text, unwanted
+from ..grid import Grid, Wanted, is_text, named, unwanted
 from ..layout.header import Top, find_header
 from ..layout.margins import Sieve, named_width, trim_columns
 from ..layout.profile import Row
@@ -40,6 +40,9 @@ class _Plan:
 class _Piece:
     columns: list[Any]
     ragged: dict[int, Row] = field(default_factory=dict)
+    void: list[int] = field(
+        default_factory=list
+    )  # The places of lines with nothing on them, not even separators.
 
 
 def read_delimited(
@@ -54,6 +57,8 @@ def read_delimited(
     width, data = len(top.header), head[top.count :]
     limits.check_shape(0, width)
     numeric, mark = plainly_numeric(data, width, dialect.delimiter, options)
+    if options.nominal and not options.by_value:
+        numeric -= named(top.header, options.nominal)
     trailing = max(0, min((len(row) for row in data[:20] if row), default=0) - width)
     missing = sorted({*MISSING, *MISSING_NUMBER, *options.missing})
     plan = _Plan(dialect, top, set() if verbatim else numeric, mark or ".", missing, trailing)
@@ -61,7 +66,7 @@ def read_delimited(
     while isinstance(grid := _body(source, encoding, plan, wanted), set):
         plan = replace(plan, numeric=plan.numeric - grid)
     grid.mark = mark
-    trim_columns(grid)
+    trim_columns(grid, options)
     return grid
 
 
@@ -83,7 +88,11 @@ def _body(source: Source, encoding: str, plan: _Plan, wanted: Wanted) -> Grid | 
             piece = _by_arrow(lines, plan) or _by_rows(lines, chain(following, text), plan, before)
             ahead, columns = list(following), piece.columns
             rows = np.arange(len(columns[0])) + before + 1
-            kept = sieve.kept(columns, rows, piece.ragged, last)
+            if (
+                last and top.expected
+            ):  # In a file of one column, an empty line is a row unless none follows it.
+                piece.void += range(len(rows) - len([*takewhile(str.isspace, reversed(lines))]), len(rows))
+            kept = sieve.kept(columns, rows, piece.ragged, last, piece.void)
             if len(kept) < len(rows):
                 columns = [column.take(kept) for column in columns]
             first = before == top.count
@@ -111,6 +120,8 @@ def _body(source: Source, encoding: str, plan: _Plan, wanted: Wanted) -> Grid | 
 def _by_arrow(lines: list[str], plan: _Plan) -> _Piece | None:
     """None if the lines are irregular in any way."""
     delimiter, width = plan.dialect.delimiter, len(plan.top.header)
+    if plan.top.expected and width > 1 and any(map(str.isspace, lines)):  # Arrow takes one for empty cells.
+        return None
     names = [str(place) for place in range(width + plan.trailing)]
     # An empty row is added. If it does not come out as one, the lines end inside quotes.
     ending = "" if lines[-1].endswith("\n") else "\n"
@@ -144,19 +155,24 @@ def _by_arrow(lines: list[str], plan: _Plan) -> _Piece | None:
 
 def _by_rows(lines: list[str], following: Iterator[str], plan: _Plan, before: int) -> _Piece:
     """A last row that goes on past the lines takes what it needs of those `following`."""
-    width, named = len(plan.top.header), named_width(plan.top.header)
+    width, least = len(plan.top.header), named_width(plan.top.header)
     rows: list[Row] = []
     ragged: dict[int, Row] = {}
+    void = []
     own = iter(lines)
     for row in plan.dialect.records(chain(own, following), before):
         if len(row) != width:
-            if "".join(row[0 if len(row) < named else width :]).strip():
+            if "".join(row[0 if len(row) < least else width :]).strip():
                 ragged[len(rows)] = row
+            elif len(row) < 2 <= width:
+                void.append(len(rows))
             row = row[:width] + [""] * (width - len(row))
         rows.append(row)
         if not length_hint(own):
             break
-    return _Piece([pa.array([row[place] for row in rows], pa.string()) for place in range(width)], ragged)
+    return _Piece(
+        [pa.array([row[place] for row in rows], pa.string()) for place in range(width)], ragged, void
+    )
 
 
 def _to_numbers(columns: list[Any], plan: _Plan) -> set[int]:

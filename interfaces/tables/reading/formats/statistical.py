@@ -65,11 +65,14 @@ def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wa
         raise InputError(f"It cannot be read as a file of {_PACKAGES[kind]}: {error}.{advice}") from error
     grid = Grid(list(names), table.columns(), table.rows, typed=True)
     partly: dict[str, tuple[Any, str]] = {}
-    coded = []
+    coded, unique = [], grid.names
     for place, (name, column) in enumerate(zip(names, grid.columns, strict=True)):
         nominal = about.variable_measure.get(name) == "nominal" and _may_be_codes(column)
         if nominal or (labels.get(name) and (is_text(column) or _is_number(column))):
-            grid.columns[place], used = _labelled(column, labels.get(name) or {}, options.missing, nominal)
+            grid.columns[place], used, shown = _labelled(
+                column, labels.get(name) or {}, options.missing, nominal
+            )
+            grid.labels[unique[place]] = shown
             partly |= {name: used[0]} if used else {}
             coded += [name] if nominal and not labels.get(name) else []
     if coded:
@@ -118,19 +121,27 @@ def _catalogued(source: Source, about: Any) -> dict[str, Any]:
 
 def _labelled(
     column: Any, labels: dict[Any, str], missing: tuple[str, ...], nominal: bool
-) -> tuple[Any, list[tuple[Any, str]]]:
+) -> tuple[Any, list[tuple[Any, str]], dict[str, str]]:
     """Categories in the order of their codes. If some numbers have no label, as in a scale with labelled ends, the
-    numbers themselves, and the codes and labels that occur among them, unless the column is declared nominal."""
+    numbers themselves, and the codes and labels that occur among them, unless the column is declared nominal.
+
+    Last comes the text that each labelled code has. Of codes that share a label, one that occurs is the last.
+    """
     values = [value for value in pc.unique(column).to_pylist() if value is not None]
     absent = [value for value in values if label(value) in missing or labels.get(value) in missing]
     column = pc.if_else(pc.is_in(column, pa.array(absent, column.type)), None, column)
     values = sorted(set(values) - set(absent))
+    occurring = set(values)
+    shown = {
+        label(code): text for code, text in sorted(labels.items(), key=lambda pair: pair[0] in occurring)
+    }
     if not (nominal or is_text(column)) and not all(value in labels for value in values):
-        return column, [(value, labels[value]) for value in values if value in labels]
+        return column, [(value, labels[value]) for value in values if value in labels], shown
     texts = [labels.get(value) or label(value) for value in values]
     uses = Counter(texts)
     texts = [
         text if uses[text] == 1 else f"{text} ({label(v)})" for v, text in zip(values, texts, strict=True)
     ]
     codes = pc.index_in(column, pa.array(values, column.type)).combine_chunks()
-    return pa.DictionaryArray.from_arrays(codes, pa.array(texts, pa.string())), []
+    shown |= {label(value): text for value, text in zip(values, texts, strict=True) if value in labels}
+    return pa.DictionaryArray.from_arrays(codes, pa.array(texts, pa.string())), [], shown

@@ -63,9 +63,11 @@ def read_arff(source: Source, encoding: str, wanted: Wanted) -> Grid:
         else:
             columns, numbers = _dense(rows, attributes, unwanted(names, wanted))
     grid = Grid(names, columns, numbers, encoding=encoding, typed=True)
+    unique = grid.names
     for place, attribute in enumerate(attributes):
         if attribute.kind == "date" and columns[place].type == pa.string():
             columns[place] = _dates(attribute, columns[place], grid)
+            grid.patterns[unique[place]] = attribute.pattern
     if any(weight != 1 for weight in weights.values()):
         grid.weight = unique_names([*names, "weight"])[-1]
         grid.header = [grid.weight, *names]
@@ -256,7 +258,7 @@ def _dates(attribute: _Attribute, column: Any, grid: Grid) -> Any:
     moments = declared_dates(texts.to_pylist(), attribute.pattern)
     if moments is None or np.isnat(moments).any():
         if (guessed := dates(attribute.name, texts.to_pylist(), [])) is not None:
-            moments = guessed
+            moments = guessed[0]
         elif moments is None:
             grid.notes.append(
                 f"{quoted(attribute.name)} is read as text, as its form is {quoted(attribute.pattern)}."

@@ -65,7 +65,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
         sheet=sheet.name,
         above=top.above,
     )
-    trim_columns(grid)
+    trim_columns(grid, options)
     return grid
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from .....selection.errors import InputError
 from ....text import counted
-from ..options import ReadOptions
-from .profile import COMMENT, Profile, Row, is_amount, is_rule
+from ..grid import named
+from ..options import Expected, ReadOptions
+from .profile import COMMENT, Profile, Row, is_amount, is_missing, is_rule
 
 HEAD = 500  # So many rows are enough to tell.
 _MOST_SUBHEADS = 4
@@ -24,9 +26,38 @@ class Top:
     above: Sequence[Row]  # The other rows that have a cell for each column.
     notes: list[str]
     titles: Collection[str] = ()  # The first cell of each row above the names.
+    expected: Expected | None = None
 
 
 def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
+    top, expected = _top(head, options), options.expected
+    if expected and not options.header and not _has(top.header, expected):
+        top = _expected_top(head, options, expected) or top
+    return replace(top, expected=expected)
+
+
+def _has(header: Row, expected: Expected) -> bool:
+    places = named(header, expected.names)
+    return any(header) and sum(bool(header[p]) or not expected.unnamed for p in places) >= len(expected.names)
+
+
+def _expected_top(head: Sequence[Row], options: ReadOptions, expected: Expected) -> Top | None:
+    """At the first row with the expected names or, where none are expected, at the first row of values."""
+    for number, row in enumerate(head if options.header is None else (), 1):
+        if _has(row, expected):
+            return _top(head, replace(options, header=number))
+    rows = [[cell.strip() for cell in row] for row in head]
+    width = Profile(rows).width
+    for place, row in enumerate(rows if expected.unnamed else ()):
+        if len(row) == width and not COMMENT.match(row[0]):
+            values = any(is_amount(cell) or cell in expected.labels for cell in row) or all(
+                map(is_missing, row)
+            )
+            return Top([""] * width, place, (), (), []) if values or options.header == 0 else None
+    return None
+
+
+def _top(head: Sequence[Row], options: ReadOptions) -> Top:
     rows, given = [[] if is_rule(row) else [cell.strip() for cell in row] for row in head], options.header
     if not any(map(any, rows)):
         raise InputError("It is empty.")
@@ -42,6 +73,8 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Top:
         return Top([""] * len(rows[place]), place, (), (), [_NO_NAMES] if given is None else [])
     header = _aligned(list(head[place]), rows[place + 1 :], body)
     lower = [] if options.transpose else _subheads(header, rows, place, body)
+    if expected := options.expected:
+        lower = [*takewhile(lambda p: len(header) > 1 and expected.labels.isdisjoint(rows[p]), lower)]
     notes = []
     if before := sum(map(any, rows[:place])):
         notes.append(f"The names are in row {place + 1}, below {counted(before, 'row')} of other text.")

@@ -15,6 +15,7 @@ from .....selection.errors import InputError
 from ....text import counted, quoted
 from ...dataframes import label
 from ..grid import Grid, filled, is_text
+from ..options import ReadOptions
 from .header import Top
 from .profile import Profile, Row, is_amount, is_missing, is_rule
 from .summaries import SUMMARY, TOTAL, sums_up
@@ -29,7 +30,7 @@ class Sieve:
     """Picks the rows of data, from one piece of a table after another."""
 
     def __init__(self, top: Top):
-        self._header, self._titles = top.header, top.titles
+        self._header, self._titles, self._expected = top.header, top.titles, top.expected
         self._headings = [_words(row) for row in top.headings if not all(map(is_amount, _words(row)))]
         self._earlier = False  # Whether the table began in an earlier piece.
         self._left_out: dict[str, list[tuple[int, str]]] = {}
@@ -43,14 +44,26 @@ class Sieve:
             notes.append(f"Row {number}, which starts with {quoted(start)}, is left out as {kind}{more}.")
         return notes
 
-    def kept(self, columns: Sequence[Any], rows: Ints, ragged: Mapping[int, Row], last: bool) -> Ints:
-        """The places of the piece's data. `ragged` has, by place, the cells of rows that were cut or padded to fit."""
+    def kept(
+        self,
+        columns: Sequence[Any],
+        rows: Ints,
+        ragged: Mapping[int, Row],
+        last: bool,
+        void: Sequence[int] = (),
+    ) -> Ints:
+        """The places of the piece's data. `ragged` has, by place, the cells of rows that were cut or padded to fit.
+
+        Among later rows, one of empty cells is data too. A `void` line has no cells.
+        """
         keep = np.zeros(len(rows), dtype=bool)
         keep[list(ragged)] = True
         for column in columns:
             keep |= filled(column)
             if keep.all():
                 break
+
+        blank = ~keep
 
         def leave(place: int, cells: Row, kind: str) -> None:
             keep[place] = False
@@ -69,7 +82,10 @@ class Sieve:
             tail = [cells if keep[place] else [] for place, cells in enumerate(tail, start)]
             uneven = {place - start for place in range(start, end) if place in ragged}
             above = None if self._earlier and not first else partial(_above, columns, keep, first, start)
-            for place in _notes_under(tail, uneven, self._titles if end < len(rows) else (), above):
+            notes = _notes_under(tail, uneven, self._titles if end < len(rows) else (), above)
+            if self._expected:
+                notes = _beyond_doubt(notes, tail, uneven, self._expected.labels)
+            for place in notes:
                 leave(start + place, tail[place], "a note or a total")
         self._earlier = True
         for place, cells in ragged.items():
@@ -79,6 +95,9 @@ class Sieve:
                     f"the table has {counted(named_width(self._header), 'column')}. Look there for a missing cell or "
                     "a stray separator. If the names are in another row, give it as --header."
                 )
+        if self._expected:
+            keep |= _among(blank, keep)
+            keep[list(void)] = False
         return np.flatnonzero(keep)
 
     def _repeats(self, columns: Sequence[Any], rows: Ints, keep: np.ndarray) -> dict[int, Row]:
@@ -109,8 +128,10 @@ def named_width(header: Row) -> int:
     return max((place + 1 for place, name in enumerate(header) if name.strip()), default=len(header))
 
 
-def trim_columns(grid: Grid) -> None:
+def trim_columns(grid: Grid, options: ReadOptions) -> None:
     """Remove the columns with neither a name nor a value, and the notes that stand to the right of the table."""
+    if options.expected and not any(grid.header):  # Later rows are then matched by the places of their cells.
+        return
     used: list[int] = []
     named, apart = named_width(grid.header), False
     for place, (name, column) in enumerate(zip(grid.header, grid.columns, strict=True)):
@@ -128,6 +149,7 @@ def trim_columns(grid: Grid) -> None:
         else:
             used.append(place)
             apart = False
+    grid.in_file = np.isin(np.arange(len(grid.header)), used).tolist()
     grid.header, grid.columns = [grid.header[p] for p in used], [grid.columns[p] for p in used]
     grid.native = grid.native and [grid.native[p] for p in used]
     grid.above = [[row[p] for p in used] for row in grid.above]
@@ -157,6 +179,26 @@ def _comments(columns: Sequence[Any], ragged: Mapping[int, Row], keep: np.ndarra
             places = places[~filled(column.take(places))]
         found |= {place: [columns[0][place].as_py()] for place in places.tolist()}
     return {place: cells for place, cells in found.items() if keep[place]}
+
+
+def _among(blank: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The blank rows but those that only part the table from a row that is no data, such as a note."""
+    others = np.flatnonzero(~blank)
+    return blank & np.append(kept[others], True)[np.searchsorted(others, np.arange(len(blank)))]
+
+
+def _beyond_doubt(
+    notes: list[int], tail: Sequence[Row], ragged: set[int], labels: Collection[str]
+) -> list[int]:
+    """Among later rows, a thin one with an odd value is to be expected. So notes begin at a row of another width, or
+    at one that is worded as a note or a total, and no row with a known category is among them."""
+    first = {place: next(filter(None, tail[place])) for place in notes}
+    known = [place for place in notes if first[place] in labels and place not in ragged]
+    for count, place in enumerate(notes):
+        worded = SUMMARY.fullmatch(first[place]) or (_NOTE.match(first[place]) and " " in first[place])
+        if place > max(known, default=-1) and (place in ragged or worded):
+            return notes[count:]
+    return []
 
 
 def _above(columns: Sequence[Any], keep: np.ndarray, first: int, start: int, place: int) -> list[Any]:

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def read(*texts):
     found = dates("day", texts, [])
-    return None if found is None else found.astype(str).tolist()
+    return None if found is None else found[0].astype(str).tolist()
 
 
 def moments(*texts):
