@@ -177,7 +177,13 @@ def _conventions(grid: Grid, typist: Typist, options: ReadOptions) -> Convention
     places = () if any(grid.header) else grid.in_file or [True] * len(grid.header)
     unnamed = tuple(next(names) if here else "" for here in places)
     layout = Layout(
-        grid.delimiter, options.encoding, options.header, options.sheet, bool(options.transpose), unnamed
+        grid.delimiter,
+        options.encoding,
+        options.header,
+        options.sheet,
+        bool(options.transpose),
+        grid.subheads,
+        unnamed,
     )
     return Conventions(forms, typist.mark, options.missing, layout)
 

@@ -28,6 +28,7 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
     header: int | None = None
     sheet: str | None = None
     transpose: bool = False
+    subheads: bool = False  # Whether rows of units or questions follow the names.
     # If no row has names: the name that each of the file's columns was given, or none if it was left out.
     unnamed: tuple[str, ...] = ()
 

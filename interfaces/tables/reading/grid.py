@@ -30,6 +30,7 @@ class Grid:
     typed: bool = False  # Whether the format says what is text. If not, strings are still to be interpreted.
     mark: str | None = None  # The decimal mark that the first rows show.
     above: Sequence[Sequence[str]] = ()  # Skipped rows that say something of each column, such as its unit.
+    subheads: bool = False  # Whether some of those were under the names.
     weight: str | None = None  # The column that the format declares to hold the weights of rows.
     # What the format declares of a column, by its name: the label of each code, and the pattern of its dates.
     labels: dict[str, dict[str, str]] = field(default_factory=dict)

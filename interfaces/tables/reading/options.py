@@ -10,6 +10,7 @@ class Expected:
     names: frozenset[str]  # Of the columns that it must have, tidy and casefolded.
     labels: frozenset[str]  # Categories. A row that starts with one is data.
     unnamed: bool  # Whether the run's own file had no row of names.
+    subheads: bool  # Whether it had rows of units or questions under them.
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,10 @@ def later_grid(path: Path, schema: Schema, given: ReadOptions, also: Sequence[st
         text for column in columns for text in (*column.categories, *column.form.labels.values())
     )
     expected = Expected(
-        frozenset(tidy(name).casefold() for name in names), labels, bool(schema.layout.unnamed)
+        frozenset(tidy(name).casefold() for name in names),
+        labels,
+        bool(schema.layout.unnamed),
+        schema.layout.subheads,
     )
     grids, errors = [], []
     with about(path):
@@ -77,6 +80,10 @@ def _guesses(source: Source, schema: Schema, given: ReadOptions) -> Iterator[Rea
     """The ways in which the file may be laid out. What the user says of it holds in all of them."""
     ours = schema.layout
     delimiters, sheets = [given.delimiter or ours.delimiter, given.delimiter], [given.sheet]
+    if (
+        len(schema.features) == 1
+    ):  # A file of one column has no separator, and its commas may be decimal ones.
+        delimiters.append(given.delimiter or ";")
     if source.is_workbook:
         from ..reading.formats.workbook import visible_sheets
 

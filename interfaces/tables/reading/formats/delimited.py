@@ -1,5 +1,6 @@
 """CSV and its relatives, a piece at a time. Arrow reads a regular piece, and the csv module the rest."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, takewhile
@@ -24,6 +25,7 @@ from .pieces import Pieces
 
 PIECE = 2**23  # Characters.
 _WIDE = 5_000
+_VOID = re.compile(r" *[\r\n]*")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def read_delimited(
     del head, data, lines
     while isinstance(grid := _body(source, encoding, plan, wanted), set):
         plan = replace(plan, numeric=plan.numeric - grid)
-    grid.mark = mark
+    grid.mark, grid.subheads = mark, len(top.headings) > 1
     trim_columns(grid, options)
     return grid
 
@@ -91,7 +93,9 @@ def _body(source: Source, encoding: str, plan: _Plan, wanted: Wanted) -> Grid | 
             if (
                 last and top.expected
             ):  # In a file of one column, an empty line is a row unless none follows it.
-                piece.void += range(len(rows) - len([*takewhile(str.isspace, reversed(lines))]), len(rows))
+                piece.void += range(
+                    len(rows) - len([*takewhile(_VOID.fullmatch, reversed(lines))]), len(rows)
+                )
             kept = sieve.kept(columns, rows, piece.ragged, last, piece.void)
             if len(kept) < len(rows):
                 columns = [column.take(kept) for column in columns]
@@ -120,7 +124,9 @@ def _body(source: Source, encoding: str, plan: _Plan, wanted: Wanted) -> Grid | 
 def _by_arrow(lines: list[str], plan: _Plan) -> _Piece | None:
     """None if the lines are irregular in any way."""
     delimiter, width = plan.dialect.delimiter, len(plan.top.header)
-    if plan.top.expected and width > 1 and any(map(str.isspace, lines)):  # Arrow takes one for empty cells.
+    if (
+        plan.top.expected and width > 1 and any(map(_VOID.fullmatch, lines))
+    ):  # Arrow takes one for empty cells.
         return None
     names = [str(place) for place in range(width + plan.trailing)]
     # An empty row is added. If it does not come out as one, the lines end inside quotes.

@@ -64,6 +64,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
         native=native,
         sheet=sheet.name,
         above=top.above,
+        subheads=len(top.headings) > 1,
     )
     trim_columns(grid, options)
     return grid

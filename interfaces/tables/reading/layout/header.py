@@ -71,10 +71,13 @@ def _top(head: Sequence[Row], options: ReadOptions) -> Top:
         place -= 1
     elif given == 0 or (given is None and _is_data(rows[place], rows[place + 1 :], body)):
         return Top([""] * len(rows[place]), place, (), (), [_NO_NAMES] if given is None else [])
-    header = _aligned(list(head[place]), rows[place + 1 :], body)
+    header = list(head[place])
+    # Under one name, later rows such as 12,5 are numbers, and not row labels with their values.
+    if not (options.expected and len(header) == 1 and all(map(_are_digits, rows[place + 1 :]))):
+        header = _aligned(header, rows[place + 1 :], body)
     lower = [] if options.transpose else _subheads(header, rows, place, body)
     if expected := options.expected:
-        lower = [*takewhile(lambda p: len(header) > 1 and expected.labels.isdisjoint(rows[p]), lower)]
+        lower = [*takewhile(lambda p: _cannot_be_later_row(rows[p], body, expected), lower)]
     notes = []
     if before := sum(map(any, rows[:place])):
         notes.append(f"The names are in row {place + 1}, below {counted(before, 'row')} of other text.")
@@ -94,6 +97,16 @@ def _top(head: Sequence[Row], options: ReadOptions) -> Top:
     end += end < len(head) and is_rule(head[end])
     titles = {next(filter(None, row)) for row in rows[:place] if any(row)}
     return Top(header, end, [rows[p] for p in (place, *lower)], above, notes, titles)
+
+
+def _cannot_be_later_row(row: Row, body: Profile, expected: Expected) -> bool:
+    """Of what looks like a row of units. One word among numbers may be a slip, unless the run had such a row too."""
+    words = sum(not like for place, like in body.verdicts(row).items() if place in body.numeric)
+    return expected.labels.isdisjoint(row) and (expected.subheads or words > 1)
+
+
+def _are_digits(row: Row) -> bool:
+    return all(re.fullmatch(r"-?[\d.]*", cell) for cell in row)
 
 
 def _first_of_table(rows: Sequence[Row], body: Profile) -> int:

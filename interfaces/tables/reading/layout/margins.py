@@ -20,7 +20,8 @@ from .header import Top
 from .profile import Profile, Row, is_amount, is_missing, is_rule
 from .summaries import SUMMARY, TOTAL, sums_up
 
-_NOTE = re.compile(r"[-*=#!/%<\[(©†`\x1a]|.*(: |:$| = )|(\S+ ){3}|(end|eof|notes?|sources?)\b", re.IGNORECASE)
+_MARKED = re.compile(r"[-*=#!/%<\[(©†`\x1a]|.*(: |:$| = )|(end|eof|notes?|sources?)\b", re.IGNORECASE)
+_NOTE = re.compile(rf"{_MARKED.pattern}|(\S+ ){{3}}", re.IGNORECASE)
 _TAIL = 300  # The rows, and the columns, that are looked at for notes.
 _FIRST_COLUMNS = 40
 _MOST_SUMMARIES = 8
@@ -195,7 +196,9 @@ def _beyond_doubt(
     first = {place: next(filter(None, tail[place])) for place in notes}
     known = [place for place in notes if first[place] in labels and place not in ragged]
     for count, place in enumerate(notes):
-        worded = SUMMARY.fullmatch(first[place]) or (_NOTE.match(first[place]) and " " in first[place])
+        worded = SUMMARY.fullmatch(first[place]) or (
+            " " in first[place] and (_MARKED.match(first[place]) or not any(tail[place - 1]))
+        )
         if place > max(known, default=-1) and (place in ragged or worded):
             return notes[count:]
     return []

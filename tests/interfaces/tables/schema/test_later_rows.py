@@ -223,10 +223,22 @@ def two_columns():
         ("c,x\na,1\nb,2\n,\nTotal,3\n", [2, 3]),
         ("c,x\na,lots\nb,2\nb,1\nc,1\n", [2, 3, 4, 5]),
         ("c,x\n,\n", [2]),
+        ("c\tx\na\t1\n\t\n", [2, 3]),
+        ("c,x\nnew,lots\nb,2\nb,1\nc,1\n", [2, 3, 4, 5]),
+        ("id,c,x\nAl,a,1\nBo,b,2\nAnna Maria de Souza,,\n", [2, 3, 4]),
     ],
 )
 def test_every_row_of_the_table_is_kept(later, rows):
     assert later_grid(file(later), two_columns(), ReadOptions()).rows.tolist() == rows
+
+
+def test_a_row_of_units_is_left_out_as_it_was_in_training():
+    table = "c,y\nkg,\n" + "1.5,p\n2.5,q\n" * 10
+    assert meant(schema_in(file(table, "known.csv")), table) == [1.5, 2.5] * 10
+
+
+def test_decimal_commas_in_a_file_of_one_column_part_nothing():
+    assert meant(trained(["1.5", "2.5"], ","), "c\n1,5\n2,25\n") == [1.5, 2.25]
 
 
 def test_what_cannot_be_used_is_counted_by_column():
