@@ -1,11 +1,12 @@
 """The directory/monitor agent. It alone writes a run's journal."""
 
 import secrets
-import signal
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -13,13 +14,13 @@ from ..behaviours.base import Periodic
 from ..protocols.directory.decisions import DirectoryCore, Greet
 from ..protocols.directory.runs import Run
 from ..protocols.directory.sniffer import Sniffer
-from ..protocols.wire.acl import Acl
+from ..protocols.wire.acl import Acl, name_of
 from ..protocols.wire.contents import Blob, RunListing
 from ..protocols.wire.transfer import blob_of
 from ..selection.errors import InputError
 from .base import Peer
 from .invite import Invite
-from .launch.fork_server import Exit, ForkServer
+from .launch.own_agents import Ending, OwnAgents
 from .procedure import build
 from .run_folder import RunFolder
 
@@ -37,13 +38,8 @@ class Supervise(Periodic):
     async def run(self) -> None:
         agent = self.agent
         agent.core.behaviours = agent.doings()
-        try:
-            exits = agent.fork_server.exits() if agent.fork_server else []
-        except RuntimeError as error:
-            agent.end(error)
-            return
-        for ended in exits:
-            agent.note_exit(ended)
+        for ending in agent.own.tend(agent.core.stopped()) if agent.own else ():
+            agent.note_ending(ending)
         agent.act()
 
 
@@ -58,7 +54,8 @@ class DirectoryAgent(Peer):
         core = DirectoryCore(invite.directory, build(), invited, secrets.randbits(52), self.standing, pace)
         super().__init__(invite, invite.directory, core, self._note)
         self.sniffer = Sniffer()
-        self.fork_server: ForkServer | None = None
+        self.own: OwnAgents | None = None
+        self.restarts: deque[tuple[float, str]] = deque(maxlen=20)  # When, and of whom by label.
         self.join_line = ""
         self.tell = say  # `say` also writes to the journal.
         self.folder: RunFolder | None = None  # That of the run which is going on, or else of the last.
@@ -105,25 +102,35 @@ class DirectoryAgent(Peer):
         self.act()
 
     def add_island(self) -> str:
-        """Start an island agent on this machine, and return its name."""
+        """Start an island agent on this machine, and return its address."""
         raise NotImplementedError
+
+    def start_agent(self, role: Literal["island", "filter"], offers: tuple[str, ...] = ()) -> str:
+        assert self.own
+        self.core.expect(address := self.own.start(role, offers), role)
+        return address
 
     def dismiss(self, reason: str) -> None:
         """Stop every agent, and write nothing more."""
+        self.own = None
         self.core.dismiss(reason)
         self.act()
 
-    def note_exit(self, ended: Exit) -> str | None:
-        """Returns how it crashed, if it did."""
-        self.core.expected.discard(ended.name)
-        how = f"status {ended.status}" if ended.status >= 0 else signal.Signals(-ended.status).name
-        mishap = f"Its process ended with {how}." if ended.status else ""
-        self.core.roster.exited(ended.name, mishap, time.monotonic())
-        # Someone meant these. Any other end of an agent is a crash.
-        if -ended.status in (0, signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            return None
-        self.say(crash := f"{ended.name} crashed, with {how}.")
-        return crash
+    def note_ending(self, ending: Ending) -> None:
+        """A run fails when its last island agent is given up, since it would otherwise wait for ever."""
+        assert self.own
+        core, now = self.core, time.monotonic()
+        core.exited(ending.address, ending.mishap, ending.restarted, now)
+        self.act()
+        label = core.roster.label(ending.address) or name_of(ending.address)
+        if ending.restarted:
+            self.restarts.append((now, label))
+            self.say(f"{label} is started again. {ending.mishap}")
+        elif ending.mishap:
+            self.say(last := f"{label} is not started again. {ending.mishap}")
+            joined = any(member.service.role == "island" for member in core.registry.members.values())
+            if ending.role == "island" and not (self.own.islands or joined):
+                core.fail(RuntimeError(f"No island agent is left: {last}"))
 
     def carry_out(self, instruction: object) -> None:
         if isinstance(instruction, Greet):

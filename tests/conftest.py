@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +10,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("skerry")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module at a time, since Playwright keeps an event loop running, which async tests cannot have."""
+    from pages import chromium
+
+    with chromium() as browser:
+        yield browser

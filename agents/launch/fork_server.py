@@ -7,6 +7,7 @@ import itertools
 import os
 import re
 import secrets
+import signal
 import socket
 import subprocess
 import sys
@@ -49,21 +50,13 @@ def agent_name(role: str) -> str:
 class ForkServer:
     """Every agent that it started is killed when it is closed, or when this process dies."""
 
-    def __init__(self) -> None:
+    def __init__(self, family: str = "") -> None:
+        """An agent's name is its role, the `family` and a number."""
         require_agents()
-        self.alive: set[str] = set()
+        self.alive: dict[str, Order] = {}  # By name.
         self._numbers = itertools.count(1)
-        self._family = agent_name("")
-        self._unread = b""
-        self._line, theirs = socket.socketpair()
-        self._tether = Tether()
-        with theirs:
-            self._process = self._tether.start(
-                [sys.executable, "-P", "-m", _MAIN, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdout=2,  # Ours may be for --json alone.
-                env=os.environ | _ONE_THREAD,
-            )
+        self._family = family or agent_name("")
+        self._launch()
 
     def __enter__(self) -> Self:
         return self
@@ -81,22 +74,33 @@ class ForkServer:
     ) -> str:
         """Returns the agent's name at once. `quiet` agents leave the talking to their directory."""
         name = f"{role}{self._family}-{next(self._numbers)}"
-        order = Order(name, role, offers, bytes(invite), bytes(problem_path) if problem_path else b"", quiet)
+        self.send(
+            Order(name, role, offers, bytes(invite), bytes(problem_path) if problem_path else b"", quiet)
+        )
+        return name
+
+    def send(self, order: Order) -> None:
+        """Start an agent. If the process that forks them has died and taken all of them along, start that first."""
+        if not self.alive and self._process.poll() is not None:
+            self.close()
+            self._launch()
         with suppress(ConnectionError):  # `exits` will say so.
             self._line.sendall(msgspec.json.encode(order) + b"\n")
-        self.alive.add(name)
-        return name
+        self.alive[order.name] = order
 
     def exits(self) -> list[Exit]:
         """The agents that have ended since the last call."""
+        dead = self._process.poll() is not None
         with suppress(BlockingIOError, ConnectionError):
             self._unread += self._line.recv(2**16, socket.MSG_DONTWAIT)
         *lines, self._unread = self._unread.split(b"\n")
-        exits = [msgspec.json.decode(line, type=Exit) for line in lines]
-        self.alive.difference_update(death.name for death in exits)
-        if (status := self._process.poll()) is not None:
-            raise RuntimeError(f"The process that starts agents has ended, with status {status}.")
-        return exits
+        exits = {ended.name: ended for ended in (msgspec.json.decode(line, type=Exit) for line in lines)}
+        if dead and self.alive:
+            self._tether.close()  # Nobody could tell when its orphans end, so they end now.
+            exits = {name: Exit(name, -signal.SIGKILL) for name in self.alive} | exits
+        for name in exits:
+            del self.alive[name]
+        return list(exits.values())
 
     def close(self) -> None:
         with suppress(OSError, subprocess.TimeoutExpired):
@@ -104,3 +108,15 @@ class ForkServer:
             self._process.wait(_GRACE_SECONDS if self.alive else 0)
         self._tether.close()
         self._line.close()
+
+    def _launch(self) -> None:
+        self._unread = b""
+        self._line, theirs = socket.socketpair()
+        self._tether = Tether()
+        with theirs:
+            self._process = self._tether.start(
+                [sys.executable, "-P", "-m", _MAIN, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdout=2,  # Ours may be for --json alone.
+                env=os.environ | _ONE_THREAD,
+            )

@@ -39,6 +39,7 @@ class Home:
         self.path = path.resolve()
         self.runs = self.path / "runs"
         self.local_invite = self.path / "local-invite.json"
+        self.memory = self.path / "directory.json"
         self._place = self.path / "platform.json"
         self._invited = self.path / "invited"
 

@@ -3,17 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing, contextmanager
-from typing import Literal
 
 from ...prosody import launcher
 from ...prosody.site import DOMAIN, Site
 from ...prosody.tether import Tether
 from ...protocols.directory.runs import Close
-from ...protocols.wire.acl import name_of
 from ..directory import DirectoryAgent, run_id
 from ..invite import DIRECTORY, invite_to, join_line
 from ..launch.background import Background
-from ..launch.fork_server import Exit, ForkServer
+from ..launch.fork_server import ForkServer
+from ..launch.own_agents import OwnAgents
 from ..run_folder import INVITE, PROBLEM, SCRATCH, RunFolder
 from .view import Page, View
 
@@ -24,24 +23,9 @@ class _Directory(DirectoryAgent):
     standing = False
     finished: threading.Event
 
-    def start_agent(self, role: Literal["island", "filter"], offers: tuple[str, ...]) -> str:
-        assert self.fork_server
-        assert self.folder
-        path = self.folder.path.resolve()
-        return self.fork_server.start(role, path / INVITE, offers, path / PROBLEM)
-
     def add_island(self) -> str:
         assert self.folder
         return self.start_agent("island", self.folder.problem.learner.imports)
-
-    def note_exit(self, ended: Exit) -> str | None:
-        """An agent that was killed may be replaced by whoever killed it. Nobody will replace crashed ones."""
-        assert self.fork_server
-        crash = super().note_exit(ended)
-        left = {*self.fork_server.alive, *map(name_of, self.core.registry.members)} - {ended.name}
-        if crash and not any(name.startswith("island") for name in left):
-            self.core.fail(RuntimeError(f"No island agent is left: {crash}"))
-        return crash
 
     def carry_out(self, instruction: object) -> None:
         if not isinstance(instruction, Close):
@@ -84,9 +68,10 @@ def private_platform(
         port = launcher.free_port(host)
         invite_to(site, _AGENTS, host, port, one_run=True).write(invite_path)
         own = invite_to(site, DIRECTORY, host, port, one_run=True)
-        directory = _Directory(own, lambda account: account == f"{_AGENTS}@{DOMAIN}", say, pace)
-        directory.fork_server, directory.finished = fork_server, platform.finished
-        directory.join_line = platform.join_line
+        account, path = f"{_AGENTS}@{DOMAIN}", folder.path.resolve()
+        directory = _Directory(own, lambda asking: asking == account, say, pace)
+        directory.own = OwnAgents(fork_server, account, path / INVITE, path / PROBLEM)
+        directory.finished, directory.join_line = platform.finished, platform.join_line
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(
                 launcher.running(platform.server, site, host, port, directory.say)
@@ -95,13 +80,10 @@ def private_platform(
             stack.callback(directory.dismiss, "The run is over.")
             directory.take_up(folder, run_id())
             if not folder.ledger.finished:
-                names = [directory.add_island() for _ in range(agents)]
-                for name in names:
-                    directory.core.roster.expect(name)
-                names += [
-                    directory.start_agent("filter", (name,)) for name in folder.problem.filters if agents
-                ]
-                directory.core.expected.update(names)
+                for _ in range(agents):
+                    directory.add_island()
+                for name in folder.problem.filters if agents else ():
+                    directory.start_agent("filter", (name,))
             if page:
                 platform.url = await stack.enter_async_context(page(View(directory)))
             platform.ready.set()

@@ -26,8 +26,10 @@ from ..directory import DirectoryAgent
 from ..invite import DIRECTORY, Invite, join_line
 from ..launch.background import Background
 from ..launch.fork_server import ForkServer
+from ..launch.own_agents import OwnAgents
 from ..run_folder import REPORT, RESULT, RunFolder, read_events, read_started
-from .home import Home, Place
+from .home import LOCAL, Home, Place
+from .memory import Memory, keep, recall
 from .view import Page, View
 
 ReportWriter = Callable[[Path], object]
@@ -73,14 +75,26 @@ class _Directory(DirectoryAgent):
         self.home, self.report = home, report
         self.closing = ExitStack()
         self.writing: set[str] = set()  # Runs whose folders a thread is opening or closing.
+        self.closing.callback(self._release_folders)
+        self._memory, self._remembered = recall(home.memory), False
         self.own_server = invite.account == f"{DIRECTORY}@{DOMAIN}"
         self.join_line = join_line(home.local_invite) if self.own_server else "skerry island --join INVITE"
 
     def add_island(self) -> str:
         if not self.own_server:
             raise InputError("On your own server, agents need accounts. Start one with skerry island --join.")
-        self.fork_server = self.fork_server or self.closing.enter_context(ForkServer())
-        return self.fork_server.start("island", self.home.local_invite)
+        if not self.own:
+            fork_server = self.closing.enter_context(ForkServer(self._memory.family))
+            self.own = OwnAgents(fork_server, f"{LOCAL}@{DOMAIN}", self.home.local_invite)
+            self.closing.callback(setattr, self, "own", None)
+        return self.start_agent("island")
+
+    def act(self) -> None:
+        runs, paused = list(self.core.queue.runs), self.core.registry.paused
+        if self._remembered and (runs, paused) != (self._memory.runs, self._memory.paused):
+            self._memory = replace(self._memory, runs=runs, paused=dict(paused))
+            keep(self._memory, self.home.memory)
+        super().act()
 
     def carry_out(self, instruction: object) -> None:
         match instruction:
@@ -89,6 +103,8 @@ class _Directory(DirectoryAgent):
             case Close():
                 self.writing.add(instruction.run.id)
                 self.add_behaviour(CloseRun(instruction))
+                if self.own:
+                    self.own.forgive()
             case _:
                 super().carry_out(instruction)
 
@@ -116,8 +132,10 @@ class _Directory(DirectoryAgent):
         self.take_up(folder, path.name, blob)
 
     def remember(self) -> None:
-        """List the runs in the home folder, and queue again those that had not ended."""
-        for path in sorted(self.home.runs.iterdir(), key=lambda path: path.name):
+        """List the runs in the home folder, queue again those that had not ended, and keep agents paused."""
+        self.core.registry.paused = dict(self._memory.paused)
+        self.core.roster.reserve(self._memory.paused)
+        for path in _in_order(self.home.runs, self._memory):
             try:
                 if (path / RESULT).exists():
                     self.core.queue.runs[path.name] = _past_run(path)
@@ -129,6 +147,12 @@ class _Directory(DirectoryAgent):
                     )
             except (InputError, OSError, msgspec.DecodeError) as error:
                 self.tell(f"{path} is left as it is. {error}")
+        self._remembered = True
+
+    def _release_folders(self) -> None:
+        for run in self.core.queue.runs.values():
+            if isinstance(run.store, RunFolder):
+                run.store.close()
 
     def make_folder(self, admit: Admit) -> RunFolder:
         paths = (self.home.runs / f"{admit.run.id}{f'-{n}' if n else ''}" for n in itertools.count())
@@ -156,6 +180,16 @@ class _Directory(DirectoryAgent):
             folder.finish()
         if self.report:
             self.report(folder.path)
+
+
+def _in_order(runs: Path, memory: Memory) -> list[Path]:
+    """A run that the queue did not hold is an old one if it has ended, and else the newest."""
+    places = {name: place for place, name in enumerate(memory.runs)}
+
+    def turn(path: Path) -> tuple[int, str]:
+        return places.get(path.name, -1 if (path / RESULT).exists() else len(places)), path.name
+
+    return sorted(runs.iterdir(), key=turn)
 
 
 def _past_run(path: Path) -> Run:

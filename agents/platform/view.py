@@ -41,8 +41,23 @@ class View:
     def forget(self, run: str) -> None:
         self._directory.forget(run)
 
-    def add_island(self) -> None:
-        self._core.roster.expect(self._directory.add_island())
+    def target_of(self, run: str) -> str:
+        """The column that a run predicts, while it is queued or running."""
+        store = self._core.queue.runs[run].store
+        return store.ledger.problem.table.target_name if store else ""
+
+    def label(self, address: str) -> str:
+        return self._core.roster.label(address)
+
+    def restarts(self) -> list[tuple[float, str]]:
+        """The latest agents that died and were started again: when, by the steady clock, and their labels."""
+        return list(self._directory.restarts)
+
+    def add_island(self, as_before: bool = False) -> None:
+        """One that is started `as_before` stays paused if its predecessor was, when the platform was last up."""
+        address = self._directory.add_island()
+        if not as_before:
+            self._core.registry.paused.pop(address, None)
 
     def pause(self, address: str) -> None:
         self._act(Control("pause", address))

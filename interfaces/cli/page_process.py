@@ -17,6 +17,7 @@ from ...agents.run_folder import RunFolder
 from ..tables.reading import sheet_names
 from ..ui.preview import first_rows, reading
 from ..ui.routes import TABLE
+from ..ui.typed_numbers import with_plain_numbers
 from ..ui.workers import Job, Reply
 from .commands.run import defined
 from .main import explained, parsed
@@ -27,6 +28,8 @@ def _preview(arguments: list[str]) -> dict[str, Any]:
     """Whatever was learned before a fault is shown with it, since that is what the user mends it by."""
     seen: dict[str, Any] = {"command": shlex.join(["skerry", *arguments])}
     try:
+        arguments = with_plain_numbers(arguments)
+        seen["command"] = shlex.join(["skerry", *arguments])
         args = parsed(arguments)
         seen["sheets"] = sheet_names(Path(args.data))
         seen |= first_rows(Path(args.data), read_options(args))
@@ -52,14 +55,15 @@ def _start(args: Namespace) -> dict[str, Any]:
 def _export(args: Namespace) -> list[str]:
     with redirect_stderr(io.StringIO()) as said:
         args.run(args)
-    return said.getvalue().replace(f"{args.out.parent}{os.sep}", "").splitlines()
+    told = said.getvalue().replace("That run was interrupted", "That run was stopped", 1)  # The page's word.
+    return told.replace(f"{args.out.parent}{os.sep}", "").splitlines()
 
 
 def _do(job: Job) -> object:
     os.chdir(job.folder)
     if job.kind == "preview":
         return _preview(job.arguments)
-    return (_start if job.kind == "start" else _export)(parsed(job.arguments))
+    return (_start if job.kind == "start" else _export)(parsed(with_plain_numbers(job.arguments)))
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from ...agents.run_folder import PROBLEM, REPORT, RunFolder
 from ...selection.errors import InputError
 from ..reports.document import standalone
 from ..reports.report import facts_of, render
-from .snapshot import Snapshots
+from .snapshot import RUN_STATES, Snapshots
 
 if TYPE_CHECKING:
     from ...agents.platform.view import View
@@ -47,7 +47,7 @@ async def serving(
 
     The routes of a `start_page` are behind the same token.
     """
-    monitor = _Monitor(view, {"lively": lively, "startPage": bool(start_page)})
+    monitor = _Monitor(view, {"lively": lively, "startPage": bool(start_page), "runStates": RUN_STATES})
     monitor.app.add_routes(start_page)
     runner = web.AppRunner(monitor.app, access_log=None, shutdown_timeout=0.15, handler_cancellation=True)
     await runner.setup()
@@ -64,7 +64,7 @@ async def serving(
 
 
 class _Monitor:
-    def __init__(self, view: "View", facts: dict[str, bool]):
+    def __init__(self, view: "View", facts: dict[str, object]):
         self.token = secrets.token_urlsafe(18)
         self.closing = asyncio.Event()
         self.app = web.Application(middlewares=[self._guard], client_max_size=4096)

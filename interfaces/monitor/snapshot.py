@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...agents.run_folder import REPORT, RunFolder
-from ...protocols.wire.contents import RunListing
+from ...protocols.wire.contents import RunListing, RunState
 from ...selection.analysis.result import front_so_far, result_of
 from ...selection.learners import learner_named
 from ...selection.run.ledger import Account, Ledger
@@ -18,6 +18,17 @@ if TYPE_CHECKING:
     from ...agents.platform.view import View
 
 _MOST_RUNS = 50
+_RESTART_SECONDS = 10.0  # For how long the page tells of one.
+
+# What the pages call each state of a run, and the tone of its pill.
+RUN_STATES: dict[RunState, tuple[str, str]] = {
+    "receiving": ("receiving", ""),
+    "queued": ("queued", ""),
+    "running": ("running", "good"),
+    "complete": ("complete", ""),
+    "failed": ("failed", "bad"),
+    "cancelled": ("stopped", "warn"),
+}
 
 
 class Snapshots:
@@ -30,6 +41,8 @@ class Snapshots:
     def take(self, search: int | None, serial: int) -> dict[str, Any]:
         """With the charts of one search, or of the one that is moving, and the messages after `serial`."""
         view, folder, runs = self._view, self._view.folder, self._view.runs()[-_MOST_RUNS:]
+        messages, lately = view.sniffer.since(serial), time.monotonic() - _RESTART_SECONDS
+        parties = {address for message in messages for address in (message.sender, message.receiver)}
         return {
             "standing": view.standing,
             "directory": view.address,
@@ -41,7 +54,9 @@ class Snapshots:
             "runs": runs if view.standing else [],
             "reported": [run.id for run in runs if _has_report(run)],
             "clock": time.time() - time.monotonic(),
-            "messages": view.sniffer.since(serial),
+            "messages": messages,
+            "labels": {address: label for address in parties if (label := view.label(address))},
+            "restarted": sorted({label for when, label in view.restarts() if when > lately}),
             "seen": view.sniffer.seen,
             "kept": view.sniffer.kept,
         }

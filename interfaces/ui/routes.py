@@ -18,13 +18,15 @@ from ...selection.errors import InputError
 from ...selection.learners import LEARNERS
 from ...selection.metrics import METRICS
 from ..monitor.server import serving
+from ..monitor.snapshot import RUN_STATES
 from ..progress import stage
 from ..reports.document import standalone
 from ..reports.report import facts_in, for_page
 from ..text import duration
 from ..time_left import TimeLeft
 from .choices import Choices, Format, Use, as_argument
-from .uploads import MOST_BYTES, TOO_LARGE, TooLarge, Uploads
+from .outcomes import outcome_in
+from .uploads import GONE, MOST_BYTES, TOO_LARGE, TooLarge, Uploads, stem_of
 from .workers import Job, Workers
 
 if TYPE_CHECKING:
@@ -67,7 +69,7 @@ async def serving_with_start(view: "View", home: "Home", port: int, agents: int)
         page = _StartPage(view, home.runs, Uploads(scratch), workers)
         async with serving(view, port, start_page=page.routes()) as url:
             for _ in range(agents):
-                view.add_island()
+                view.add_island(as_before=True)
             yield url
 
 
@@ -75,6 +77,7 @@ class _StartPage:
     def __init__(self, view: "View", runs: Path, uploads: Uploads, workers: Workers):
         self._view, self._runs, self._uploads, self._workers = view, runs, uploads, workers
         self._time_left: tuple[object, TimeLeft] = None, TimeLeft()
+        self._starting = asyncio.Lock()  # So that runs are queued in the order in which they were asked for.
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -95,6 +98,8 @@ class _StartPage:
         facts = {
             "mostBytes": MOST_BYTES,
             "tooLarge": TOO_LARGE,
+            "gone": GONE,
+            "runStates": RUN_STATES,
             "metrics": [(m.name, m.loss_name, m.regression) for m in METRICS.values()],
             "learners": list(LEARNERS),
             "formats": get_args(Format),
@@ -103,7 +108,9 @@ class _StartPage:
 
     async def _upload(self, request: web.Request) -> dict[str, str]:
         name, blocks = request.query.get("name", ""), request.content.iter_chunked(2**20)
-        key = await self._uploads.receive(name, request.content_length, blocks)
+        if run := request.query.get("run", ""):
+            self._ended(run)
+        key = await self._uploads.receive(name, request.content_length, blocks, run)
         return {"upload": key, "name": self._uploads[key].name}
 
     async def _preview(self, request: web.Request) -> msgspec.Raw:
@@ -117,8 +124,9 @@ class _StartPage:
 
         async def start() -> None:
             try:
-                await self._workers.do(job)
-                await self._view.take_up(folder)
+                async with self._starting:
+                    await self._workers.do(job)
+                    await self._view.take_up(folder)
             except Exception:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
                 raise
@@ -133,7 +141,17 @@ class _StartPage:
         )
 
     async def _listing(self, _: web.Request) -> dict[str, Any]:
-        runs = [{name: getattr(run, name) for name in _LISTED} for run in self._view.runs()]
+        listed = self._view.runs()
+        runs = [
+            {name: getattr(run, name) for name in _LISTED} | {"target": self._view.target_of(run.id)}
+            for run in listed
+        ]
+
+        def add_outcomes() -> None:
+            for run, entry in zip(listed, runs, strict=True):
+                entry |= outcome_in(Path(run.folder)) if run.ended and run.folder else {}
+
+        await asyncio.to_thread(add_outcomes)
         return {"runs": runs, "waiting": self._view.waiting, "stage": self._stage()}
 
     def _stage(self) -> str:
@@ -151,6 +169,9 @@ class _StartPage:
     async def _answer(self, request: web.Request) -> dict[str, Any]:
         folder = self._folder(request.query.get("run", ""))
         facts = await asyncio.to_thread(lambda: for_page(facts_in(folder)))
+        # The page has one word for a run that did not end, and it is that of its button.
+        headline = facts["words"].headline.replace("Interrupted", "Stopped", 1)
+        facts["words"] = msgspec.structs.replace(facts["words"], headline=headline)
         return {"facts": facts, "hasTable": bool(_table_in(folder))}
 
     async def _resume(self, request: web.Request) -> dict[str, str]:
@@ -160,6 +181,7 @@ class _StartPage:
     async def _delete(self, request: web.Request) -> dict[str, str]:
         run = self._ended((await _read(request, _Run)).run)
         self._view.forget(run.id)
+        await self._uploads.drop_those_of(run.id)
         if run.folder:
             await asyncio.to_thread(shutil.rmtree, run.folder)
         return {}
@@ -172,11 +194,12 @@ class _StartPage:
         table = self._uploads[asked.upload] if asked.upload else searched
         if not table or (predicting and not searched):
             raise InputError("This run was not started from the page, so its table is not kept here.")
-        name = f"{table.name.partition('.')[0] or 'table'}-{'predictions' if predicting else 'selected'}"
-        key, out = await self._uploads.place_for(f"{name}.{asked.format}")
-        arguments = [asked.command, str(folder), as_argument(table.name), "--out", str(out)]
-        arguments += [*asked.use.arguments(), *(["--train", str(searched)] if predicting else [])]
-        return {"download": key, "notes": await self._workers.do(Job("export", str(table.parent), arguments))}
+        name = f"{stem_of(table.name)}-{'predictions' if predicting else 'selected'}.{asked.format}"
+        async with self._uploads.making(name, asked.run) as (key, out):
+            arguments = [asked.command, str(folder), as_argument(table.name), "--out", str(out)]
+            arguments += [*asked.use.arguments(), *(["--train", str(searched)] if predicting else [])]
+            notes = await self._workers.do(Job("export", str(table.parent), arguments))
+        return {"download": key, "notes": notes}
 
     async def _download(self, request: web.Request) -> web.FileResponse:
         try:

@@ -44,7 +44,7 @@ class DirectoryCore(Core):
         self.scheduler: Scheduler | None = None
         self.waiting = ""  # Why the run is not going on.
         self.behaviours: tuple[str, ...] = ()
-        self.expected: set[str] = set()  # Agents of this machine that are starting, by name.
+        self.expected: set[str] = set()  # Agents of this machine that are starting, by address.
         self._invited, self._numbers, self._pace = invited, itertools.count(first_deal), pace
         self._subscriptions = Subscriptions(self.listings, invited)
         self._offered: Offered | None = None
@@ -149,6 +149,24 @@ class DirectoryCore(Core):
             self._end(run, "cancelled")
         self._advance(now)
 
+    def expect(self, address: str, role: c.Role) -> None:
+        """An agent is starting on the directory's machine."""
+        self.expected.add(address)
+        if role == "island":
+            self.roster.expect(address)
+
+    def exited(self, address: str, mishap: str, again: bool, now: float) -> None:
+        """The process of such an agent has ended. `again` if another is starting in its place."""
+        (self.expected.add if again else self.expected.discard)(address)
+        if mishap:
+            self._drop(address, "was lost", now, mishap)
+        self.roster.exited(address, mishap, now)
+
+    def stopped(self) -> set[str]:
+        """The addresses of the agents that have lately been told to stop."""
+        gone = {listing.address for listing in self.roster.absent() if listing.state == "stopped"}
+        return gone | {member.address for member in self.registry.members.values() if member.stopping}
+
     def fail(self, error: Exception) -> None:
         """End the run that is going on."""
         if self.scheduler:
@@ -195,9 +213,9 @@ class DirectoryCore(Core):
                 self.scheduler.release(address)
             self.roster.arrive(address, service)
             label = self.roster.label(address)
-            if address not in members and name_of(address) not in self.expected:
+            if address not in members and address not in self.expected:
                 self.out.append(Say(f"{label} joined, at {address}."))
-            self.expected.discard(name_of(address))
+            self.expected.discard(address)
             members.setdefault(address, Registration(address, service, now, label)).service = service
             self.out.append(Greet(address))
             self._grant(request, c.Registered(LEASE, label))
@@ -243,10 +261,11 @@ class DirectoryCore(Core):
             raise InputError(f"There is no one island or filter agent called {request.address}.")
         member, paused = named[0], self.registry.paused
         if request.action == "resume":
-            paused.discard(member.address)
+            paused.pop(member.address, None)
         elif request.action == "pause":
-            paused.add(member.address)
+            paused[member.address] = member.label
         else:
+            paused.pop(member.address, None)
             member.stopping = True
             self._stop(member)
         if self.scheduler and request.action != "resume":
@@ -335,6 +354,8 @@ class DirectoryCore(Core):
         if self.scheduler and self.scheduler.run == run.id:
             self.scheduler.close()
             self.scheduler, self._offered, self.waiting = None, None, ""
+            for member in self.registry.members.values():
+                member.error = ""  # It was about that run.
         self.queue.end(run, state, error)
 
     def _watch_ring(self, now: float) -> None:

@@ -29,8 +29,8 @@ class Registry:
     def __init__(self) -> None:
         self.members: dict[str, Registration] = {}
         self.present: set[str] = set()
-        # By address, so that an agent stays paused when it registers again.
-        self.paused: set[str] = set()
+        # Labels by address, so that an agent stays paused when it registers again.
+        self.paused: dict[str, str] = {}
 
     def active(self) -> list[Registration]:
         """Those that may be given work, in order of address."""

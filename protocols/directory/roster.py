@@ -1,12 +1,12 @@
 """What people call each agent, and those that are not in the registry: still starting, or gone."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ..wire import contents as c
-from ..wire.acl import name_of
 from ..wire.limits import MOST_AGENTS
 
 _MOST_GONE = 20
@@ -25,21 +25,24 @@ class Roster:
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}  # By address, the latest to register last.
         self._given: Counter[str] = Counter()
-        self._starting: dict[str, c.Listing] = {}  # By name.
+        self._reserved: dict[str, str] = {}  # By address.
+        self._starting: dict[str, c.Listing] = {}  # By address.
         self._gone: dict[str, _Gone] = {}  # By address.
 
     def label(self, address: str) -> str:
         return self._labels.get(address, "")
 
-    def expect(self, name: str) -> None:
+    def reserve(self, labels: Mapping[str, str]) -> None:
+        """These agents had these labels before the platform was restarted."""
+        self._reserved = dict(labels)
+
+    def expect(self, address: str) -> None:
         """An island agent is starting on the directory's machine."""
-        self._starting[name] = c.Listing(name, "island", "starting", label=self._new_label("agent"))
+        self._starting[address] = c.Listing(address, "island", "starting", label=self._name(address, "agent"))
 
     def arrive(self, address: str, service: c.Register) -> None:
-        expected = self._starting.pop(name_of(address), None)
-        stem = "agent" if service.role == "island" else (*service.offers, "filter")[0]
-        label = self._labels.pop(address, "") or (expected.label if expected else self._new_label(stem))
-        self._labels[address] = label
+        self._name(address, "agent" if service.role == "island" else (*service.offers, "filter")[0])
+        self._starting.pop(address, None)
         self._gone.pop(address, None)
 
     def depart(self, listing: c.Listing, mishap: str, now: float) -> None:
@@ -50,13 +53,12 @@ class Roster:
         if len(self._gone) > _MOST_GONE:
             del self._gone[next(iter(self._gone))]
 
-    def exited(self, name: str, crash: str, now: float) -> None:
+    def exited(self, address: str, mishap: str, now: float) -> None:
         """A process of the directory's machine has ended, which may tell more than its silence did."""
-        if starting := self._starting.pop(name, None):
+        if starting := self._starting.pop(address, None):
             self.depart(starting, "It never joined.", now)
-        for gone in list(self._gone.values()):
-            if crash and gone.listing.state == "lost" and name_of(gone.listing.address) == name:
-                self.depart(gone.listing, crash, now)
+        if mishap and (gone := self._gone.get(address)) and gone.listing.state == "lost":
+            self.depart(gone.listing, mishap, now)
 
     def tidy(self, members: set[str], now: float) -> None:
         self._gone = {
@@ -70,6 +72,14 @@ class Roster:
     def absent(self) -> list[c.Listing]:
         return [*self._starting.values(), *(gone.listing for gone in self._gone.values())]
 
+    def _name(self, address: str, stem: str) -> str:
+        label = self._labels.pop(address, "") or self._reserved.get(address) or self._new_label(stem)
+        self._labels[address] = label
+        return label
+
     def _new_label(self, stem: str) -> str:
-        self._given[stem] += 1
-        return f"{stem} {self._given[stem]}" if stem == "agent" or self._given[stem] > 1 else stem
+        while True:
+            self._given[stem] += 1
+            label = f"{stem} {self._given[stem]}" if stem == "agent" or self._given[stem] > 1 else stem
+            if label not in self._reserved.values():
+                return label

@@ -1,14 +1,19 @@
-"""A real browser, and a monitor whose directory is a prop that a test can pose."""
+"""A real browser, and pages for it: of a real platform, or of a prop directory that a test can pose."""
 
 import asyncio
 import threading
 import time
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from urllib.parse import urljoin
 
 from playwright.sync_api import expect, sync_playwright
 
+from skerry.agents.platform.home import Place
+from skerry.agents.platform.standing import standing_platform
 from skerry.interfaces.monitor.server import serving
+from skerry.interfaces.reports.report import write_report
+from skerry.interfaces.ui.routes import serving_with_start
+from skerry.prosody import launcher
 from skerry.protocols.directory.sniffer import Sniffed
 from skerry.protocols.wire.contents import Listing
 from skerry.selection.errors import InputError
@@ -28,12 +33,12 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, url, width=1280, **options):
-    """Fails on anything in the console, any dialog, and any request that leaves the page's own place."""
+def visit(browser, url, width=1280, excused=None, **options):
+    """Fails on a dialog, a request that leaves the page's own place, or what is not `excused` in the console."""
     context = browser.new_context(viewport={"width": width, "height": 900}, **options)
     page, trouble = context.new_page(), []
     home = url if url.startswith("file:") else urljoin(url, "/")
-    page.on("console", lambda message: trouble.append(message.text))
+    page.on("console", lambda said: (excused and excused in said.text) or trouble.append(said.text))
     page.on("pageerror", lambda error: trouble.append(error))
     page.on(
         "dialog", lambda d: d.accept() if d.type == "confirm" else (trouble.append(d.message), d.dismiss())
@@ -45,6 +50,17 @@ def visit(browser, url, width=1280, **options):
         assert trouble == []
     finally:
         context.close()
+
+
+def settled(page):
+    """What the start page says of its table, once it has read it."""
+    expect(page.locator("#state")).not_to_have_class("busy")
+    return page.locator("#state").inner_text()
+
+
+def choose(page, path):
+    page.get_by_label("Choose a table").set_input_files(path)
+    return settled(page)
 
 
 def fits(page):
@@ -104,6 +120,15 @@ class PropView:
     def runs(self):
         return self.run_listings
 
+    def target_of(self, run):
+        return ""
+
+    def label(self, address):
+        return next((agent.label for agent in self.listings if agent.address == address), "")
+
+    def restarts(self):
+        return []
+
     def add_island(self):
         self.actions.append(("add",))
 
@@ -132,3 +157,29 @@ def served(view, port=0):
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+@contextmanager
+def standing(home, agents=0):
+    """A real platform in this process. Gives its monitor's address, and a way to call its view."""
+    held = []
+
+    @asynccontextmanager
+    async def page(view):
+        held.extend([view, asyncio.get_running_loop()])
+        async with serving_with_start(view, home, 0, agents) as url:
+            yield url
+
+    def call(action):
+        async def on_its_loop():
+            result = action(held[0])
+            return await result if asyncio.iscoroutine(result) else result
+
+        return asyncio.run_coroutine_threadsafe(on_its_loop(), held[1]).result()
+
+    with home.held():
+        place = Place(host=launcher.LOOPBACK, port=launcher.free_port(launcher.LOOPBACK))
+        with standing_platform(
+            home, place, home.settle(place), server="builtin", page=page, report=write_report, say=print
+        ) as up:
+            yield up.url, call

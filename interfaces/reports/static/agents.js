@@ -5,6 +5,8 @@ const STATE_TONES = { working: "good", paused: "warn", refused: "bad", lost: "ba
 const ROLE_ORDER = { island: 0, filter: 1, directory: 2 };
 
 const labelOf = (agent) => agent.label || (agent.role === "directory" ? "directory" : resource(agent.address));
+// Skerry's own agents have their machine in their address. Others may have anything there.
+const machineOf = ({ address }) => resource(address).match(/^(?:island|filter)-(.+)-[0-9a-f]{6}(-\d+)?$/)?.[1].replace(/^/, "on ") ?? "";
 const byRoleAndLabel = (a, b) =>
   ROLE_ORDER[a.role] - ROLE_ORDER[b.role] || labelOf(a).localeCompare(labelOf(b), "en", { numeric: true });
 
@@ -26,8 +28,8 @@ function agentRow(role, act) {
     shown = agent;
     node.classList.toggle("gone", GONE.includes(agent.state));
     setText(label, labelOf(agent));
-    setText(name, role === "directory" ? "" : resource(agent.address));
-    name.title = agent.address;
+    setText(name, machineOf(agent));
+    node.firstChild.title = agent.address;
     setText(status, agent.state);
     status.className = `pill ${STATE_TONES[agent.state] ?? ""}`;
     setText(rate, whole(agent.rate));

@@ -2,7 +2,7 @@
 
 // The page may share the agents' cores. Charts and the sniffer wait between drawings for this many times as
 // long as the last one took, and are not drawn at all while out of sight.
-const { lively, startPage } = JSON.parse(byId("facts").textContent);
+const { lively, startPage, runStates } = JSON.parse(byId("facts").textContent);
 const REST_FACTOR = lively ? 8 : 100;
 const LONGEST_REST_MS = 6000;
 // A frame costs about as much however little has changed. So migrants move only at every so many snapshots, and
@@ -12,14 +12,17 @@ const [FLIGHTS_EVERY, FIGURES_EVERY] = lively ? [1, 1] : [2, 4];
 const token = new URLSearchParams(location.search).get("token");
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ...query })}`;
 const searchName = (index) => (index ? `outer fold ${index}` : "all rows");
+const failureOf = (run) => `The run on ${run.name} failed. ${run.error}`;
 const ring = new Ring(byId("ring"));
 const sniffer = new Sniffer();
 const agentTable = new AgentTable(byId("agents"), act);
 const notice = new Notice();
 const [phaseChanged, castChanged, runsChanged] = Array.from({ length: 3 }, changeDetector);
-const [searchesChanged, searchChanged, joinChanged] = Array.from({ length: 3 }, changeDetector);
+const [searchesChanged, searchChanged, joinChanged, runChanged] = Array.from({ length: 4 }, changeDetector);
 const busy = (agent) => ["idle", "working"].includes(agent.state); // Agents flit between the two.
+const failures = new Map(); // For each run that failed, by id, whether the page should tell of it.
 let state = null;
+let live = false; // Whether the directory is there to act on a button.
 const streams = [];
 let adding = 0; // Requests for an agent that no snapshot has yet answered.
 let snapshots = 0;
@@ -69,18 +72,18 @@ async function act(action, target = "") {
   } catch {
     refusal = "The directory did not answer.";
   }
-  notice.flash("refusal", refusal);
+  if (live) notice.flash("refusal", refusal);
 }
 
 async function addAgent() {
   adding += 1;
-  showComings(state?.agents ?? []);
+  showComings(state?.agents ?? [], state?.restarted);
   await act("add");
   adding -= 1;
 }
 
 // Who is on the way, and who was lost. A loss is told until its agent is back, or the notice is dismissed.
-function showComings(agents) {
+function showComings(agents, restarted = []) {
   const having = (wanted) => agents.filter((agent) => agent.state === wanted).sort(byRoleAndLabel);
   const named = (some) => capital(new Intl.ListFormat("en-GB").format(some.map(labelOf)));
   const [starting, lost] = [having("starting"), having("lost")];
@@ -88,6 +91,23 @@ function showComings(agents) {
   notice.say("starting", adding ? "Starting an island agent." : coming, "calm");
   const going = lost.length > 1 ? `${named(lost)} were lost.` : lost.length && `${named(lost)} was lost. ${lost[0].error}`;
   notice.say("lost", going || "");
+  const back = agents.filter((agent) => restarted.includes(agent.label) && !GONE.includes(agent.state));
+  notice.say("restarted", back.length ? `${named(back)} died, and ${back.length > 1 ? "were" : "was"} started again.` : "", "calm");
+}
+
+// The next run takes a failed one's place at once. So a failure is told until it is dismissed, or its run goes on.
+// Of those from before the page was opened, only that of the latest run to end is.
+function showFailures({ run, runs }, opening) {
+  const failed = runs.filter((each) => each.state === "failed");
+  const latest = runs.findLast((each) => ["complete", "failed", "cancelled"].includes(each.state));
+  for (const id of failures.keys()) {
+    if (!failed.some((each) => each.id === id) && failures.delete(id)) notice.say(`failed ${id}`, "");
+  }
+  for (const each of failed) {
+    if (!failures.has(each.id)) failures.set(each.id, !opening || each === latest);
+    const inStatus = run?.state === "failed" && run.folder === each.folder;
+    notice.say(`failed ${each.id}`, failures.get(each.id) && !inStatus ? failureOf(each) : "", "bad");
+  }
 }
 
 function setStatus(text, tone, line = "") {
@@ -98,8 +118,8 @@ function setStatus(text, tone, line = "") {
 
 function showStatus({ run, last, waiting }) {
   const exited = last ? "Skerry has exited, so this is the last that the page saw." : "";
-  if (run?.state === "failed") setStatus("failed", "bad", `The run on ${run.name} failed. ${run.error} ${exited}`.trim());
-  else if (run?.state === "cancelled") setStatus("cancelled", "warn", exited);
+  if (run?.state === "failed") setStatus("failed", "bad", `${failureOf(run)} ${exited}`.trim());
+  else if (run?.state === "cancelled") setStatus(...runStates.cancelled, exited);
   else if (run?.state === "complete") setStatus("finished", "good", exited);
   else if (last) setStatus("stopped", "", exited);
   else if (waiting) setStatus("waiting", "warn", waiting);
@@ -109,7 +129,7 @@ function showStatus({ run, last, waiting }) {
 // After the server has gone, the report opens from the copy that came with the last snapshot.
 function showReport({ run, reported, last, reportPage }) {
   const link = byId("report");
-  link.hidden = last ? !reportPage : run.state !== "complete" || (run.past && !reported.includes(run.past));
+  link.hidden = last ? !reportPage : !live || run.state !== "complete" || (run.past && !reported.includes(run.past));
   setText(link, run.state === "complete" ? "Open the report" : "Open the best so far");
   link.href = reportPage
     ? URL.createObjectURL(new Blob([reportPage], { type: "text/html" }))
@@ -122,7 +142,7 @@ function showRun({ run, last }) {
   setText(byId("name"), run?.name ?? "No run yet");
   setText(byId("about"), run?.about ?? "");
   const done = percent(Math.floor(100 * (run?.progress ?? 0)) / 100);
-  const ending = { complete: "Done", failed: "Failed", cancelled: "Cancelled" }[run?.state] ?? (last && "Stopped");
+  const ending = { complete: "Done", failed: "Failed", cancelled: "Stopped" }[run?.state] ?? (last && "Stopped");
   const title = run ? `${ending || done} · ${run.name} · Skerry` : "Skerry";
   if (document.title !== title) document.title = title;
   if (!run) return;
@@ -138,49 +158,74 @@ function showRun({ run, last }) {
   [byId("searches").hidden, byId("folds").hidden] = [!run.searches.length, run.searches.length < 2];
   const shares = run.searches.length > 40 ? [run.progress] : run.searches;
   byId("searches").replaceChildren(...shares.map((share) => bar(share, "accent")));
-  const select = byId("search");
-  select.length = Math.min(select.length, run.searches.length + 1);
-  for (let i = select.length - 1; i < run.searches.length; i++) select.append(el("option", { value: i }, searchName(i)));
 }
 
-function showAgents({ agents, joinLine, last }) {
+// A pick belongs to its run. The stream is still giving that search, so it is asked again and this one is not drawn.
+function offerSearches({ run }) {
+  const [select, searches] = [byId("search"), run?.searches ?? []];
+  if (!runChanged([run?.folder, searches.length])) return;
+  const picked = select.value;
+  replace(select, select.options[0], searches.map((_, i) => el("option", { value: i }, searchName(i))));
+  select.value = "";
+  if (!picked) return;
+  state.search = null;
+  connect();
+}
+
+function showAgents({ agents, joinLine }) {
   ring.draw(agents);
-  agentTable.draw(agents, !last);
+  agentTable.draw(agents, live);
   const total = agents.reduce((sum, agent) => sum + agent.rate, 0);
   setText(byId("throughput"), `${count(agents.filter(inRing).length, "island agent")}, ${whole(total)} subsets a second`);
-  byId("joining").hidden = !joinLine || last;
+  byId("joining").hidden = !joinLine || !live;
   if (joinChanged(joinLine)) byId("join-line").replaceChildren(copyable(joinLine, "the command"));
 }
 
-function showRuns({ standing, runs, reported, last }) {
+function showRuns({ standing, runs, reported }) {
   byId("runs-card").hidden = !standing;
-  if (!runsChanged([runs.map((run) => [run.id, run.state, run.error]), reported, last])) return;
-  const tones = { running: "good", failed: "bad", cancelled: "warn" };
+  if (!runsChanged([runs.map((run) => [run.id, run.state, run.error]), reported, live])) return;
   const open = (run) => ["receiving", "queued", "running"].includes(run.state);
-  const cancel = (run) => pressed(() => confirm(`Cancel the run on ${run.name}?`) && act("cancel", run.id));
+  const cancel = (run) => pressed(() => confirm(`Stop the run on ${run.name}?`) && act("cancel", run.id));
   const offer = (run) =>
     open(run)
-      ? el("button", { type: "button", "aria-label": `Cancel ${run.name}`, click: cancel(run) }, "Cancel")
-      : reported.includes(run.id) &&
+      ? el("button", { type: "button", "aria-label": `Stop ${run.name}`, disabled: !live, click: cancel(run) }, "Stop")
+      : live && reported.includes(run.id) &&
         el("a", { href: address("report", { run: run.id }), target: "_blank" }, run.state === "complete" ? "Report" : "Best so far");
   const rows = [...runs.filter(open), ...runs.filter((run) => !open(run)).reverse()].map((run) => [
     [el("bdi", { class: "name" }, run.name), " ", el("span", { class: "soft id" }, run.id), el("span", { class: "error" }, run.error)],
-    el("span", { class: `pill ${tones[run.state] ?? ""}` }, run.state),
-    !last && offer(run),
+    el("span", { class: `pill ${runStates[run.state][1]}` }, runStates[run.state][0]),
+    offer(run),
   ]);
   const ways = startPage ? [el("a", { href: address("start") }, "Start a run"), ", or submit"] : ["Submit"];
   const nothing = remark("None yet. ", ways, " one with: skerry run DATA --join INVITE");
   replace(byId("runs"), rows.length ? table(["Run", "State", el("span", { class: "unseen" }, "Actions")], rows, { class: "runs" }) : nothing);
 }
 
+function setLive(now) {
+  live = now;
+  [byId("add").disabled, byId("search").disabled, byId("start").hidden] = [!live, !live, !live || !startPage];
+}
+
+// What the notices said may no longer hold, and no button can work.
+function showLoss(why) {
+  setLive(false);
+  notice.keepOnly("status");
+  setStatus("no connection", "bad", `${why} printed a new address. This is the last that the page saw.`);
+  if (state) [showRun, showAgents, showRuns].forEach((part) => part(state));
+}
+
 function show(snapshot, first) {
-  const turned = phaseChanged([snapshot.run?.folder, snapshot.run?.state, snapshot.last]) || first;
+  const turned = phaseChanged([snapshot.run?.folder, snapshot.run?.state, snapshot.last]) || first || !live;
+  showFailures(snapshot, !state);
   state = snapshot;
   const { agents, last } = state;
+  setLive(!last);
+  if (last) notice.say("refusal", "");
+  offerSearches(state);
   const labels = new Map([[state.directory, "directory"], ...[...agents].sort(byRoleAndLabel).map((agent) => [agent.address, labelOf(agent)])]);
-  const fresh = sniffer.take(state.messages, labels, state.clock);
+  const fresh = sniffer.take(state, labels);
   showStatus(state);
-  showComings(last ? [] : agents);
+  showComings(last ? [] : agents, state.restarted);
   showRuns(state);
   const news = castChanged(agents.map((agent) => [agent.address, agent.error, busy(agent) || agent.state]));
   snapshots += 1;
@@ -194,7 +239,6 @@ function show(snapshot, first) {
   }
   if (!first) ring.launch(fresh);
   if (snapshots % FLIGHTS_EVERY === 0) ring.fly();
-  if (last) [byId("add").disabled, byId("search").disabled, byId("start").hidden] = [true, true, true];
 }
 
 // A hidden tab asks for the last snapshot alone. A stream is read until the next is open, so that none is missed.
@@ -207,7 +251,9 @@ function connect() {
   streams.push(stream);
   stream.onopen = closeAllBefore;
   stream.onmessage = (event) => {
-    show(JSON.parse(event.data), first);
+    const snapshot = JSON.parse(event.data);
+    if (stream !== streams.at(-1) && !snapshot.last) return;
+    show(snapshot, first);
     first = false;
     if (state.last) streams.splice(0).forEach((each) => each.close());
   };
@@ -216,11 +262,12 @@ function connect() {
     if (refused) closeAllBefore();
     if (document.hidden || stream !== streams.at(-1)) return;
     const why = refused ? "Too many pages are watching, or Skerry was started again and" : "Skerry does not answer. If it was started again, it";
-    setStatus("no connection", "bad", `${why} printed a new address. This is the last that the page saw.`);
+    showLoss(why);
   };
 }
 
-Object.assign(byId("start"), { href: address("start"), hidden: !startPage });
+byId("start").href = address("start");
+setLive(false);
 byId("ring-legend").append(...legend([["working agent", "--accent", "hollow"], ["its islands", "--island-0", "dot"], ["migrant", "--ink", "dot"]]));
 byId("add").addEventListener("click", pressed(addAgent));
 byId("search").addEventListener("input", connect);

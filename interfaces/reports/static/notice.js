@@ -29,6 +29,10 @@ class Notice {
     this.#timers.set(topic, setTimeout(() => this.say(topic, ""), 8000));
   }
 
+  keepOnly(kept) {
+    for (const topic of this.#lines.keys()) if (topic !== kept) this.say(topic, "");
+  }
+
   #draw() {
     const shown = [...this.#lines].filter(([topic, line]) => this.#dismissed.get(topic) !== line).map(([, line]) => line);
     if (!this.#changed(shown)) return;

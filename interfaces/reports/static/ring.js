@@ -84,6 +84,13 @@ class Ring {
     ];
   }
 
+  // The word stands over the number. A crowded ring has room for the number alone.
+  static #name(label, size) {
+    const [, word, number] = label.match(/^(.*?)(\d*)$/s);
+    if (size < 17) return svg("text", { y: 5, class: "label" }, number);
+    return svg("text", { class: "label" }, svg("tspan", { x: 0, y: -3, class: "word" }, word), svg("tspan", { x: 0, y: 12 }, number));
+  }
+
   static #member(agent, angle, size) {
     const islands = (agent.islands ?? []).slice(0, MOST_DOTS);
     const reach = size + 11;
@@ -100,7 +107,7 @@ class Ring {
       { class: `member ${agent.state}`, transform: place(polar(RING_RADIUS, angle)) },
       svg("title", {}, `${labelOf(agent)}: ${agent.state}, ${count(agent.islands?.length ?? 0, "island")}`),
       svg("circle", { r: size, class: "body" }),
-      size >= 10 && svg("text", { y: 5, class: "label" }, labelOf(agent).match(/\d*$/)[0]),
+      size >= 10 && Ring.#name(labelOf(agent), size),
       dots,
     );
   }

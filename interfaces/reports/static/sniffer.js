@@ -20,6 +20,7 @@ class Sniffer {
   #messages = [];
   #held = null;
   #labels = new Map();
+  #earlier = new Map(); // The labels of all who have spoken, since messages outlast their agents.
   #changed = changeDetector();
   serial = 0;
 
@@ -38,7 +39,8 @@ class Sniffer {
 
   // Returns those that are new. `labels` names the agents, in the order of their lifelines.
   // Times are of a steady clock, which is `clock` seconds behind the time of day.
-  take(messages, labels, clock) {
+  take({ messages, labels: speakers, clock }, labels) {
+    for (const [address, label] of Object.entries(speakers)) this.#earlier.set(address, label);
     const fresh = messages.filter(({ serial }) => serial > this.serial).map((message) => ({ ...message, clock }));
     this.serial = fresh.at(-1)?.serial ?? this.serial;
     this.#messages = [...this.#messages, ...fresh].slice(-MOST_MESSAGES);
@@ -62,7 +64,7 @@ class Sniffer {
   }
 
   #label(address) {
-    return this.#labels.get(address) ?? resource(address).replace(/-.*(-[^-]*)$/, "$1");
+    return this.#labels.get(address) ?? this.#earlier.get(address) ?? resource(address).replace(/-.*(-[^-]*)$/, "$1");
   }
 
   #parties(messages) {

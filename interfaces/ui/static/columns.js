@@ -13,8 +13,8 @@ class Columns {
   }
 
   // Maps, since a column may be called "__proto__".
-  forget() {
-    Object.assign(this, { roles: new Map(), costs: new Map(), nominal: new Set(), seen: { names: [], cells: [], rowNumbers: [] } });
+  forget({ roles, costs, nominal } = {}) {
+    Object.assign(this, { roles: new Map(roles), costs: new Map(costs), nominal: new Set(nominal), seen: { names: [], cells: [], rowNumbers: [] } });
     this.cellsChanged = changeDetector();
     byId("find").value = "";
   }
@@ -23,10 +23,23 @@ class Columns {
     for (const said of [this.roles, this.costs, this.nominal]) said.delete(name);
   }
 
-  get choices() {
-    const having = (role) => [...this.roles].filter((entry) => entry[1] === role).map(([name]) => name);
-    const cost = Object.fromEntries([...this.costs].filter(([name, text]) => text && this.roles.get(name) !== "ignore"));
-    return { keep: having("keep"), ignore: having("ignore"), restore: having("restore"), nominal: [...this.nominal], cost };
+  // All that the user has said, in the form that `forget` can start from.
+  get said() {
+    const given = (map) => [...map].filter(([, text]) => text);
+    return { roles: given(this.roles), costs: given(this.costs), nominal: [...this.nominal] };
+  }
+
+  // What was said of a column that is not `there` is left out, and counts again if the column comes back.
+  choices(there) {
+    const { roles, costs, nominal } = this.said;
+    const having = (role) => roles.filter(([name, its]) => its === role && there.has(name)).map(([name]) => name);
+    const cost = Object.fromEntries(costs.filter(([name]) => there.has(name) && this.roles.get(name) !== "ignore"));
+    return { keep: having("keep"), ignore: having("ignore"), restore: having("restore"), nominal: nominal.filter((name) => there.has(name)), cost };
+  }
+
+  absent(there) {
+    const { roles, costs, nominal } = this.said;
+    return [...new Set([...[...roles, ...costs].map(([name]) => name), ...nominal])].filter((name) => !there.has(name));
   }
 
   // `duties` says what the columns that are no features are for. Rows are updated in place, to keep the focus.
@@ -72,7 +85,8 @@ class Columns {
       { "aria-label": `Use of ${name}`, change: heed((value) => this.roles.set(name, value)) },
       [option("", "Skerry decides"), option("keep", "always keep"), option("ignore", "leave out"), restore],
     );
-    const cost = el("input", { "aria-label": `Cost of ${name}`, inputmode: "decimal", placeholder: "cost", change: heed((value) => this.costs.set(name, value)) });
+    const price = () => this.costs.set(name, cost.value.trim());
+    const cost = el("input", { "aria-label": `Cost of ${name}`, inputmode: "decimal", placeholder: "cost", input: price, change: heed(price) });
     const fact = el("span");
     const update = () => {
       const duty = this.duties.get(name);

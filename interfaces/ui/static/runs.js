@@ -1,6 +1,7 @@
 // One run from its progress to its downloads, and the list of them all.
 
-const TONES = { running: "good", failed: "bad", cancelled: "warn" };
+const USE_FIELDS = ["format", "also", "other-sheet", "other-header"];
+const wordFor = (run) => facts.runStates[run.state][0];
 
 // A run's id begins with the time at which it was started.
 const startOf = ({ id }) => id.replace(/^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d).*/, "$1-$2-$3 $4:$5:$6");
@@ -11,10 +12,13 @@ function runList(runs, act) {
   const remove = (run) => () => confirm(`Delete the run on ${run.name}, with its table and report?`) && act("delete", { run: run.id });
   const rows = runs.toReversed().map((run) => [
     [el("a", { href: `#${encodeURIComponent(run.id)}` }, el("bdi", {}, run.name)), " ", el("span", { class: "soft when" }, startOf(run))],
-    el("span", { class: `pill ${TONES[run.state] ?? ""}` }, run.state),
+    run.target && [el("span", { class: "caption" }, "predicts "), el("bdi", {}, run.target)],
+    run.size && [run.size, /^\d/.test(run.size) && el("span", { class: "caption" }, " features")],
+    run.loss,
+    el("span", { class: `pill ${facts.runStates[run.state][1]}`, title: run.error || null }, wordFor(run)),
     run.ended && button("Delete", remove(run), { "aria-label": `Delete ${run.name}` }),
   ]);
-  return table(["Table", "State", el("span", { class: "unseen" }, "Actions")], rows, { class: "run-list" });
+  return table(["Table", "Target", "Features kept", "Loss on unseen rows", "State", el("span", { class: "unseen" }, "Actions")], rows, { class: "run-list" });
 }
 
 class RunView {
@@ -22,15 +26,26 @@ class RunView {
     this.act = act;
     this.turned = changeDetector();
     replace(byId("format"), facts.formats.map((format) => option(format, `.${format}`)));
+    // By run: what its fields say, the point that was picked, and how its latest download is doing.
+    this.uses = new Map(kept("uses"));
+    for (const id of USE_FIELDS) byId(id).addEventListener("input", ({ target }) => (this.use[id] = target.value));
+    addEventListener("pagehide", () => keep("uses", [...this.uses].map(([id, { told, busy, ...chosen }]) => [id, chosen])));
     byId("add").addEventListener("click", () => act("act", { action: "add" }));
-    byId("cut").addEventListener("click", () => this.download("apply"));
+    byId("cut").addEventListener("click", () => this.download(this.run, "apply"));
     for (const [id, command] of [["predict", "predict"], ["cut-other", "apply"]]) {
       byId(id).addEventListener("click", () => {
+        const { run } = this;
         byId("other").value = "";
-        byId("other").onchange = ({ target }) => target.files.length && this.download(command, target.files[0]);
+        byId("other").onchange = ({ target }) => target.files.length && this.download(run, command, target.files[0]);
         byId("other").click();
       });
     }
+  }
+
+  get use() {
+    const id = this.run?.id;
+    if (!this.uses.has(id)) this.uses.set(id, { format: facts.formats[0] });
+    return this.uses.get(id);
   }
 
   // `run` is undefined if there is none of that id.
@@ -49,16 +64,19 @@ class RunView {
   async turn(run) {
     this.run = run;
     byId("use").hidden = byId("front-card").hidden = true;
-    for (const part of ["answer", "run-actions", "exported", "run-name"]) byId(part).replaceChildren();
+    for (const part of ["answer", "run-actions", "run-name"]) byId(part).replaceChildren();
+    for (const id of USE_FIELDS) byId(id).value = this.use[id] ?? "";
+    if (!run?.ended) delete this.use.point; // It will have another front.
+    this.showDownload();
     byId("headline").className = "";
-    document.title = run ? `${run.name}: ${run.state} · Skerry` : "Skerry";
+    document.title = run ? `${run.name}: ${wordFor(run)} · Skerry` : "Skerry";
     if (!run) return setText(byId("headline"), "There is no such run. It may have been deleted.");
     replace(byId("run-name"), el("bdi", {}, run.name), " ", el("span", { class: "soft when" }, startOf(run)));
     if (!run.ended) {
       const cancel = () => confirm(`Stop the run on ${run.name}? It can go on later.`) && this.act("act", { action: "cancel", target: run.id });
       return replace(byId("run-actions"), el("a", { href: address("./"), target: "_blank" }, "Watch the agents"), button("Stop", cancel));
     }
-    setText(byId("headline"), capital(run.state));
+    setText(byId("headline"), capital(wordFor(run)));
     const found = await call("answer", { run: run.id }).catch((error) => error);
     if (this.run !== run) return;
     if (found instanceof Error) replace(byId("answer"), el("p", { class: "notice bad" }, run.error || found.message));
@@ -84,27 +102,40 @@ class RunView {
     if (noSignal || !result.front.length) return;
     byId("use").hidden = byId("front-card").hidden = false;
     byId("cut").hidden = byId("predict").hidden = !hasTable;
+    const { point: picked } = this.use;
     answer.showFront(byId("trade-off"), (point, index) => {
-      this.point = index;
+      this.use.point = index;
       const which = index === result.choice ? `the ${answer.keptAs} ones` : "the point that you picked on the front";
       setText(byId("using"), `With ${count(point.features.length, "feature")}: ${which}.`);
     });
+    if (picked === undefined || picked === result.choice) return;
+    byId("slider").value = picked;
+    byId("slider").dispatchEvent(new Event("input"));
   }
 
-  async download(command, file) {
-    if (this.exporting) return;
-    this.exporting = true;
-    const also = byId("also").value ? [byId("also").value] : [];
-    const use = { point: `${this.point}`, also, ...(file && { sheet: byId("other-sheet").value, header: byId("other-header").value }) };
-    const asked = { run: this.run.id, command, format: byId("format").value, use };
-    say(byId("exported"), command === "predict" ? "Fitting the model and predicting…" : "Cutting the table…", "busy");
+  showDownload() {
+    const { told = [""], busy = false } = this.use;
+    say(byId("exported"), ...told);
+    for (const id of ["cut", "predict", "cut-other"]) byId(id).ariaDisabled = busy; // Not `disabled`, to keep the focus.
+  }
+
+  // It goes on, and ends in a download, even if another run is opened meanwhile.
+  async download(run, command, file) {
+    const own = this.uses.get(run.id);
+    if (own.busy) return;
+    const tell = (text, tone) => {
+      Object.assign(own, { told: [text, tone], busy: tone === "busy" });
+      this.showDownload();
+    };
+    const use = { point: `${own.point}`, also: own.also ? [own.also] : [], ...(file && { sheet: own["other-sheet"], header: own["other-header"] }) };
+    const asked = { run: run.id, command, format: own.format, use };
+    tell(command === "predict" ? "Fitting the model and predicting…" : "Cutting the table…", "busy");
     try {
-      const { download, notes } = await post("export", { ...asked, upload: file && (await upload(file)).upload });
+      const { download, notes } = await post("export", { ...asked, upload: file && (await upload(file, null, run.id)).upload });
       el("a", { href: address("download", { file: download }), download: "" }).click();
-      say(byId("exported"), notes.join(" "));
+      tell(notes.join(" "));
     } catch (error) {
-      say(byId("exported"), error.message, "bad");
+      tell(error.message, "bad");
     }
-    this.exporting = false;
   }
 }

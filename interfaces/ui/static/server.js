@@ -16,13 +16,29 @@ async function call(path, query, options) {
 
 const post = (path, content, signal) => call(path, {}, { method: "POST", body: JSON.stringify(content), signal });
 
-async function upload(file, signal) {
+// A file that is sent for a `run` is deleted with it.
+async function upload(file, signal, run = "") {
   if (file.size > facts.mostBytes) throw new Error(`${file.name}: ${facts.tooLarge}`);
   // A dropped folder looks like a file until it is read.
   await file.slice(0, 1).arrayBuffer().catch(() => {
     throw new Error(`${file.name}: The browser cannot read it. Is it a folder?`);
   });
-  return call("upload", { name: file.name }, { method: "POST", body: file, signal });
+  return call("upload", { name: file.name, run }, { method: "POST", body: file, signal });
+}
+
+// What this tab keeps over a reload. A browser may refuse to store it, and the page then works without.
+function keep(key, value) {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(value));
+  } catch {}
+}
+
+function kept(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(key));
+  } catch {
+    return null;
+  }
 }
 
 // `tone` is "busy", "bad" or "".

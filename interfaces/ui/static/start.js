@@ -26,7 +26,7 @@ async function refresh() {
   byId("choices").hidden = Boolean(id);
   runView.show(id, runs.find((run) => encodeURIComponent(run.id) === id), listing);
   byId("runs-card").hidden = !runs.length;
-  if (listChanged(runs.map((run) => [run.id, run.state]))) replace(byId("runs"), runList(runs, act));
+  if (listChanged(runs.map((run) => [run.id, run.state, run.target]))) replace(byId("runs"), runList(runs, act));
   if (!placeChanged(id)) return;
   scrollTo(0, 0);
   byId(id ? "headline" : "file").focus();

@@ -1,23 +1,17 @@
-import asyncio
 import os
 import pty
 import re
-import signal
-from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext
+from contextlib import ExitStack, nullcontext
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 import pages
-from pages import DIRECTORY, MARKUP, PropView, chromium, fits, served, visit, worst_contrast
-from skerry.agents.platform.home import Home, Place
-from skerry.agents.platform.standing import standing_platform
+from pages import DIRECTORY, MARKUP, PropView, fits, served, standing, visit, worst_contrast
+from skerry.agents.platform.home import Home
 from skerry.agents.run_folder import RunFolder
 from skerry.interfaces.local.threads import run_locally
-from skerry.interfaces.monitor.server import serving
-from skerry.interfaces.reports.report import write_report
-from skerry.prosody import launcher
 from skerry.protocols.journal import Origin
 from skerry.protocols.wire.contents import RunListing
 from skerry.selection.data.settings import Settings
@@ -27,12 +21,6 @@ from support import planted
 from terminal import QUICK, eventually, result_in, running, write_csv
 
 ADDRESS = r"Monitor: (\S+)"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -72,11 +60,9 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
         expect(page.locator("#front .point").first).to_be_attached()
         expect(page.locator("#agents .island")).to_contain_text("Evolve")
 
-        before = family(skerry.process)
         page.get_by_role("button", name="Add an island agent").click()
         expect(page.locator("#agents .island strong")).to_have_text(["agent 1", "agent 2"])
         expect(page.locator("#ring .member.working")).to_have_count(2)
-        (added,) = family(skerry.process) - before
         page.wait_for_selector("#ring .migrant", state="attached", timeout=60_000)
 
         page.get_by_label("Pause agent 1").press("Enter")
@@ -94,10 +80,8 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
         for members in (3, 4):
             page.get_by_role("button", name="Add an island agent").click()
             expect(ring).to_have_count(members)
-        added.send_signal(signal.SIGKILL)
-        expect(page.locator("#notice")).to_contain_text("Agent 2 was lost.")
-        expect(page.locator("#agents .island .error").nth(1)).to_contain_text("SIGKILL")
-        expect(ring.locator(".label")).to_have_text(["1", "3", "4"])
+        page.get_by_label("Stop agent 2").click()
+        expect(ring.locator(".label")).to_have_text(["agent 1", "agent 3", "agent 4"])
 
         # The second click of a slow double click, which comes after the agent has gone.
         stop = page.get_by_label("Stop agent 3")
@@ -108,7 +92,7 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
         page.mouse.click(spot["x"] + 5, spot["y"] + 5)
         page.get_by_label("Stop agent 1").dblclick()
         expect(page.locator("#agents .island .pill").first).to_have_text("stopped")
-        expect(ring.locator(".label")).to_have_text(["4"])
+        expect(ring.locator(".label")).to_have_text(["agent 4"])
         page.get_by_label("Stop agent 4").press("Enter")
         expect(ring).to_have_count(0)
         expect(page.get_by_label("Stop agent 4")).to_be_focused()
@@ -172,35 +156,9 @@ def test_a_tab_that_comes_back_shows_what_happened_meanwhile(browser):
         hide(page, True)
         view.listings += [island_agent(1, state="lost", error="It is gone."), island_agent(2)]
         hide(page, False)
-        expect(page.locator("#ring .member .label")).to_have_text(["2"])
+        expect(page.locator("#ring .member .label")).to_have_text(["agent 2"])
         expect(page.locator("#notice-lines")).to_have_text("Agent 1 was lost. It is gone.")
         expect(page.locator("#status")).to_have_text("idle")
-
-
-@contextmanager
-def standing(home):
-    """A real platform with no agents. Gives its page's address, and a way to call its view."""
-    held = []
-
-    @asynccontextmanager
-    async def page(view):
-        held.extend([view, asyncio.get_running_loop()])
-        async with serving(view) as url:
-            yield url
-
-    def call(action):
-        async def on_its_loop():
-            result = action(held[0])
-            return await result if asyncio.iscoroutine(result) else result
-
-        return asyncio.run_coroutine_threadsafe(on_its_loop(), held[1]).result()
-
-    with home.held():
-        place = Place(host=launcher.LOOPBACK, port=launcher.free_port(launcher.LOOPBACK))
-        with standing_platform(
-            home, place, home.settle(place), server="builtin", page=page, report=write_report, say=print
-        ) as up:
-            yield up.url, call
 
 
 def test_a_failed_run_is_shown_with_its_cause_before_and_after_a_restart(browser, folder, tmp_path):
@@ -230,10 +188,10 @@ def test_a_failed_run_is_shown_with_its_cause_before_and_after_a_restart(browser
         says_it_failed(page)
         call(lambda view: view.take_up(path))
         expect(page.locator("#cause")).to_be_hidden()
-        page.get_by_label("Cancel table").click()
+        page.get_by_label("Stop table").click()
         expect(page.get_by_role("link", name="Best so far")).to_be_visible()
     with standing(home) as (url, call), visit(browser, url) as page:
-        expect(page.locator("#runs .pill")).to_have_text("cancelled")
+        expect(page.locator("#runs .pill")).to_have_text("stopped")
         call(lambda view: view.forget("one"))
         expect(page.locator("#name")).to_have_text("No run yet")
 
@@ -358,7 +316,7 @@ def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
         with served(view) as url, visit(browser, url) as page:
             expect(page.locator("#status")).to_have_text("running")
             view.run_listings = [RunListing("r1", "table", "cancelled", folder=str(tmp_path))]
-            expect(page.locator("#status")).to_have_text("cancelled")
+            expect(page.locator("#status")).to_have_text("stopped")
             expect(page.locator("#timing")).to_have_text("0 subsets scored")
 
 
@@ -374,7 +332,7 @@ def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder, tmp_
     with served(view) as url, visit(browser, url) as page:
         expect(page.locator("#runs .name")).to_have_text(["new.csv", "gone.csv", "old.csv"])
         expect(page.locator("#runs a")).to_have_attribute("href", re.compile("run=r1"))
-        page.get_by_label("Cancel new.csv").click()
+        page.get_by_label("Stop new.csv").click()
         page.get_by_label("Stop agent 1").click()
         expect(page.locator("#notice")).to_contain_text("There is no agent")
         assert view.actions == [("cancel", "r2")]

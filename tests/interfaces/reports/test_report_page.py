@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace as amended
 from playwright.sync_api import expect
 
-from pages import MARKUP, chromium, fits, visit, worst_contrast
+from pages import MARKUP, fits, visit, worst_contrast
 from skerry.agents.run_folder import RunFolder, opening
 from skerry.interfaces.cli.main import dispatch
 from skerry.interfaces.reports.report import facts_of, render, report_html, write_report
@@ -30,12 +30,6 @@ NAMES = [
     "__proto__",
     "w" * 120,
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

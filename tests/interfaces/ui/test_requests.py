@@ -18,6 +18,7 @@ from skerry.interfaces.cli.main import parsed
 from skerry.interfaces.ui import uploads
 from skerry.interfaces.ui.choices import Choices, as_argument
 from skerry.interfaces.ui.routes import serving_with_start
+from skerry.interfaces.ui.typed_numbers import with_plain_numbers
 from skerry.protocols.wire.contents import RunListing
 
 ROUTES = [
@@ -108,6 +109,37 @@ async def test_a_reader_that_hangs_stalls_nothing_and_one_that_dies_is_reported(
         else:
             reader.kill()
             assert "died" in (await asking)["refused"]
+
+
+@pytest.mark.parametrize(
+    ("name", "stem"),
+    [
+        ("a.2025.q1.csv", "a.2025.q1"),
+        ("a.v2.CSV.gz", "a.v2"),
+        ("a.final.zip", "a.final"),
+        ("a.q1", "a.q1"),
+        (".csv", "table"),
+    ],
+)
+def test_a_downloads_name_loses_only_the_endings_of_formats(name, stem):
+    assert uploads.stem_of(name) == stem
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "number"),
+    [
+        *(("max_features", typed, 1000) for typed in ("1,000", "1.000", " 1 000", "1e3", "1000.0")),
+        *(("max_cost", typed, 1234.5) for typed in ("1,234.5", "1.234,5", "1234,5")),
+        ("max_cost", "1,000", 1000),
+        ("max_cost", "1.000", 1),
+        ("seed", "-1,000", -1000),
+        ("seed", "12345678901234567891", 12345678901234567891),
+    ],
+)
+def test_a_number_may_be_typed_as_people_write_it(field, typed, number):
+    arguments = ["run", "a.csv", *Choices(**{field: typed}, keep=("--seed", "1,000")).arguments()]
+    args = parsed(with_plain_numbers(arguments))
+    assert (getattr(args, field), args.keep) == (number, ["--seed", "1,000"])
 
 
 @given(st.text() | st.text("./~-\\ é\0", max_size=300))

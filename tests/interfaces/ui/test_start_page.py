@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pages import MARKUP, chromium, fits, visit, worst_contrast
+from pages import MARKUP, choose, fits, settled, visit, worst_contrast
 from skerry.interfaces.cli.main import dispatch
 from support import planted
 from terminal import answer, eventually, result_in, running, write_csv
@@ -17,27 +17,11 @@ ADDRESS = r"Start a run: (\S+)"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def standing(tmp_path_factory):
     """The start page of `skerry serve`, which has no agents."""
     folder = tmp_path_factory.mktemp("serve")
     with running(folder, "serve", "--home", "home", "--server", "builtin") as skerry:
         yield skerry.said(ADDRESS)
-
-
-def settled(page):
-    expect(page.locator("#state")).not_to_have_class("busy")
-    return page.locator("#state").inner_text()
-
-
-def choose(page, path):
-    page.get_by_label("Choose a table").set_input_files(path)
-    return settled(page)
 
 
 def column(page, name):
@@ -107,7 +91,8 @@ def test_from_a_file_to_downloads_that_the_command_line_would_give_and_past_a_re
             page.get_by_label("Point of the front").press("Home")
             with page.expect_download() as cut:
                 page.get_by_role("button", name="Download the cut table").press("Enter")
-            wanted = frame[[*twin["front"][0]["features"], "label"]]
+            guarded = {"-c": "'-c"}  # Or a spreadsheet would take it for a formula.
+            wanted = frame[[*twin["front"][0]["features"], "label"]].rename(columns=guarded)
             pd.testing.assert_frame_equal(pd.read_csv(cut.value.path()), wanted)
         eventually((tmp_path / "opened").exists)
         assert skerry.interrupt() == 130
@@ -167,7 +152,9 @@ def test_a_dropped_files_run_waits_for_an_agent_and_can_be_stopped_and_go_on(bro
         page.get_by_role("button", name="Start the run").click()
         expect(page.get_by_role("button", name="Add an agent")).to_be_visible()
         page.get_by_role("button", name="Stop").click()
-        expect(page.locator("#headline")).to_contain_text("Interrupted")
+        expect(page.locator("#headline")).to_contain_text("Stopped")
+        expect(page.locator("#runs .pill")).to_have_text("stopped")
+        assert not re.search("(?i)cancel|interrupt", page.title() + page.inner_text("main"))
         expect(page.locator("#use")).to_be_hidden()
         page.get_by_role("button", name="Go on").click()
         expect(page.locator("#runs .pill")).to_have_text("running")
