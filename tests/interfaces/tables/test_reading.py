@@ -117,7 +117,7 @@ BAD = {
     "ambiguous.tsv": ("a\tb\n1,234\tx\n5,678\ty\n", '"1,234" in row 2.*--decimal'),
     "two-targets.csv": ("y,a,y\n1,2,3\n4,5,6\n", 'Several columns are named "y"'),
     "no-target.csv": ("a,y\n1,\n2,\n", '"y" has no values'),
-    "picture.csv": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not CSV"),
+    "picture.csv": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not a table"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-40], "cannot be read"),
     "cut.parquet": (FRAME.to_parquet()[:-40], "as Parquet"),
     "cut.xlsx": (zipped("a")[:-40], "as a workbook"),
