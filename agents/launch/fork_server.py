@@ -58,6 +58,18 @@ class ForkServer:
         self._family = family or agent_name("")
         self._launch()
 
+    def _launch(self) -> None:
+        self._unread = b""
+        self._line, theirs = socket.socketpair()
+        self._tether = Tether()
+        with theirs:
+            self._process = self._tether.start(
+                [sys.executable, "-P", "-m", _MAIN, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdout=2,  # Ours may be for --json alone.
+                env=os.environ | _ONE_THREAD,
+            )
+
     def __enter__(self) -> Self:
         return self
 
@@ -108,15 +120,3 @@ class ForkServer:
             self._process.wait(_GRACE_SECONDS if self.alive else 0)
         self._tether.close()
         self._line.close()
-
-    def _launch(self) -> None:
-        self._unread = b""
-        self._line, theirs = socket.socketpair()
-        self._tether = Tether()
-        with theirs:
-            self._process = self._tether.start(
-                [sys.executable, "-P", "-m", _MAIN, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdout=2,  # Ours may be for --json alone.
-                env=os.environ | _ONE_THREAD,
-            )
