@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -124,14 +125,11 @@ def problem_from_options(args: Namespace, loaded: "Prepared", settings: "Setting
 
     if not (args.time_order or args.splitter or loaded.times is not None):
         return define_problem(loaded.table, settings)
-    from sklearn.model_selection import TimeSeriesSplit
+    import numpy as np
 
     from ..importing import imported
     from ..tables.splitting import problem_with_splits
 
-    cv = imported(args.splitter, "split") if args.splitter else TimeSeriesSplit(max(2, settings.inner or 5))
-    if not args.splitter and loaded.table.groups is not None:
-        raise InputError(
-            "Groups and time order cannot both govern the splits. Give one, or your own --splitter."
-        )
-    return problem_with_splits(loaded, settings, cv)
+    if args.time_order:
+        loaded = replace(loaded, times=np.arange(loaded.table.rows, dtype=float))
+    return problem_with_splits(loaded, settings, imported(args.splitter, "split") if args.splitter else None)

@@ -32,7 +32,6 @@ class Checked:
     table: Table
     columns: Ints  # Where its features were in the table that was checked.
     aside: dict[str, str]  # The reason for each column that was set aside.
-    owners: list[str]  # Identifiers that rows share.
     leaks: list[str]  # Features that give the target away.
     cautions: list[str]
 
@@ -51,7 +50,7 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     _check_classes(table)
     # The rare columns of a sparse table are nothing but features, unless they are empty.
     empty = np.setdiff1d(np.arange(table.features), table.filled(1e-12))
-    aside, leaks, owners = {table.names[c]: CONSTANT for c in empty if table.names[c] not in spared}, [], []
+    aside, leaks = {table.names[c]: CONSTANT for c in empty if table.names[c] not in spared}, []
     for columns, block in table.blocks(table.filled(WELL_FILLED)) if table.rows > 1 else ():
         present = np.count_nonzero(~np.isnan(block), axis=0)
         # One value with gaps is not constant: a ticked box looks like that.
@@ -60,7 +59,6 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
         telling = _tells_the_target(block, table.target, table.regression)
         for place, column in enumerate(columns.tolist()):
             name, values, categories = table.names[column], block[:, place], table.categories[column]
-            named_id = _ID_NAME.fullmatch(name)
             reason = None
             if constant[place]:
                 reason = CONSTANT
@@ -68,12 +66,10 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
                 reason = _nominal_fault(values, categories)
             elif (
                 (counter[place] and _counts_rows(values))
-                or (named_id and _is_serial(values))
+                or (names_an_owner(name) and _is_serial(values))
                 or (_COUNTER_NAME.fullmatch(name) and _is_counter(values))
             ):
                 reason = IDENTIFIER
-            if named_id and _is_shared(values):
-                owners.append(name)
             if reason and name not in spared and not (reads_text and reason == FREE_TEXT):
                 aside[name] = reason
             elif _names_the_class(values, table) if categories else telling[place]:
@@ -82,7 +78,11 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     if aside and not len(kept):
         reasons = " or ".join(dict.fromkeys(aside.values()))
         raise InputError(f"No feature is left: all were set aside as {reasons}. --restore brings one back.")
-    return Checked(table.narrowed(kept) if aside else table, kept, aside, owners, leaks, _cautions(table))
+    return Checked(table.narrowed(kept) if aside else table, kept, aside, leaks, _cautions(table))
+
+
+def names_an_owner(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name))
 
 
 def _check_classes(table: Table) -> None:
@@ -122,11 +122,6 @@ def _is_serial(values: Floats) -> bool:
 
 def _is_counter(values: Floats) -> bool:
     return _is_serial(values) and bool(np.nanmax(values) - np.nanmin(values) < 3 * len(values))
-
-
-def _is_shared(values: Floats) -> bool:
-    known = values[~np.isnan(values)]
-    return 10 <= _distinct(known) < 0.98 * len(known) and bool((known == np.round(known)).all())
 
 
 def _tells_the_target(block: Floats, target: np.ndarray, regression: bool) -> np.ndarray:

@@ -21,6 +21,7 @@ from .reading.cells import interpret_text
 from .reading.forms import Conventions
 from .schema import with_kinds
 from .ties.dependence import Dependence, dependence
+from .ties.keys import date_names, in_time_order, keys_beside, moments_in
 from .weights import rows_with_weight, with_weights
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
@@ -138,8 +139,13 @@ def prepare(
         remarks += weightless
     times = None
     if time:
-        rows = rows[X[time].iloc[rows].argsort(kind="stable")] if X[time].iloc[rows].notna().all() else rows
-        times = _times(X[time].iloc[rows])
+        moments = moments_in(X[time].iloc[rows])
+        order, undated = in_time_order(moments, time)
+        rows, times = rows[order], moments[order].astype(float)
+        remarks += undated
+    beside, dated = (
+        ([], []) if roles.independent else keys_beside(X, rows, set(ignored) - {group, time, weight})
+    )
     groups = X[group] if group else groups
     groups = None if groups is None else as_column(groups, "groups").iloc[rows]
     used = np.array([place for place, name in enumerate(names) if name not in unused], dtype=np.int64)
@@ -153,12 +159,14 @@ def prepare(
     X, infinite = finite(X, used_names)
     whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
     whole = whole if weights is None else with_weights(whole, weights.iloc[rows])
-    dates, conventions = _dates(X), with_kinds(conventions or Conventions(), X)
+    dates, conventions = date_names(X), with_kinds(conventions or Conventions(), X)
     del X  # Setting columns aside may make another copy.
     checked = check_columns(whole, spared | set(faults), reads_text=learner.reads_text)
     check_table(checked.table)
-    tie = None if roles.independent or time else dependence(whole, checked, dates, spared)
-    del whole
+    tie = None
+    if not roles.independent:
+        tie = dependence(checked.table, [whole, *beside], [*dates, *dated], spared, bool(time))
+    del whole, beside
     table, columns = checked.table, used[checked.columns]
     prepared = Prepared(
         table,
@@ -178,12 +186,18 @@ def prepare(
         conventions,
     )
     remarks += infinite
-    if tie and not roles.own_splits:
-        prepared = _heeding(tie, prepared, spared)
+    if tie and time:
+        way = spell("groups", quoted(tie.owner))
+        remarks.append(
+            f"{tie.fact}, so the estimate is for later rows of the same ones. For new ones, add {way}."
+        )
+    elif tie and not roles.own_splits:
+        prepared, undated = _heeding(tie, prepared, spared)
         remarks.append(
             f"{tie.fact}, so {tie.remedy}. To overrule that, add {spell('independent_rows', 'True')}."
         )
-    elif tie and tie.dates is None:
+        remarks += undated
+    elif tie and tie.moments is None:
         remarks.append(f"{tie.fact}, and your splits may part them. If so, the estimate is too good.")
     details = [f"Ignored: {listed(ignored)}."] if ignored else []
     if groups is not None:
@@ -203,24 +217,25 @@ def prepare(
     return replace(prepared, notes=tuple(Note(printable(text), level) for text, level in notes))
 
 
-def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> Prepared:
-    """With the groups, or in the order, that the tie calls for, and without the column that shows it."""
+def _heeding(tie: Dependence, prepared: Prepared, spared: Collection[str]) -> tuple[Prepared, list[str]]:
+    """With the groups, and in the order, that the tie calls for, and without the columns that show it. Then notes."""
     table, columns = replace(prepared.table, groups=tie.groups, copies=tie.copies), prepared.columns
-    if tie.column in table.names and tie.column not in spared and table.features > 1:
-        kept = np.flatnonzero(np.array(table.names) != tie.column)
+    kept = np.flatnonzero([name in spared or name not in tie.columns for name in table.names])
+    if 0 < len(kept) < table.features:
         table, columns = table.narrowed(kept), columns[kept]
-    if tie.dates is None:
-        return replace(prepared, table=table, columns=columns)
-    order = tie.dates.argsort(kind="stable").to_numpy()
+    if tie.moments is None:
+        return replace(prepared, table=table, columns=columns), []
+    order, undated = in_time_order(tie.moments, tie.time)
     return replace(
         prepared,
-        table=table.narrowed(rows=order),
+        table=table if np.array_equal(order, np.arange(table.rows)) else table.narrowed(rows=order),
         columns=columns,
         rows=prepared.rows[order],
         target=prepared.target.iloc[order],
-        times=_times(tie.dates.iloc[order]),
-        time=tie.column,
-    )
+        groups=None if prepared.groups is None else prepared.groups.iloc[order],
+        times=tie.moments[order].astype(float),
+        time=tie.time,
+    ), undated
 
 
 def _alarms(prepared: Prepared, checked: Checked, roles: Roles, spell: Spelling) -> list[str]:
@@ -231,28 +246,9 @@ def _alarms(prepared: Prepared, checked: Checked, roles: Roles, spell: Spelling)
     )
 
 
-def _dates(X: Any) -> dict[str, pd.Series]:
-    if not isinstance(X, pd.DataFrame):
-        return {}
-    index = (
-        {str(X.index.name or "index"): X.index.to_series()} if isinstance(X.index, pd.DatetimeIndex) else {}
-    )
-    return index | {
-        str(X.columns[p]): X.iloc[:, p].copy() for p, kind in enumerate(X.dtypes) if kind.kind == "M"
-    }
-
-
 def _refuse(faults: Mapping[str, str], raw: bool) -> None:
     if faults and not raw:
         raise InputError(next(iter(faults.values())))
-
-
-def _times(column: pd.Series) -> Floats:
-    if column.dtype.kind not in "iufmM" or column.isna().any():
-        raise InputError(
-            f"{quoted(column.name)} must have a number, or a date such as 2024-01-31, in every row."
-        )
-    return pd.factorize(column)[0].astype(float)
 
 
 def _target_note(table: Table, y: pd.Series, roles: Roles, spell: Spelling) -> Note:

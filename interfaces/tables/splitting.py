@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from ...selection.data.settings import Settings
 from ...selection.errors import InputError
 from ...selection.metrics.base import Metric
 from ...selection.problem import Problem
+from ...selection.randomness import stream
 from ...selection.run.definition import define_problem
 from .dataframes import take
 from .preparation import Prepared
@@ -35,6 +36,21 @@ _EXCHANGEABLE = (
     sk.LeavePGroupsOut,
 )
 _MOST_SPLITS = 2_000
+_PARTS = 3
+
+
+class _Forward(NamedTuple):
+    """TimeSeriesSplit, with fewer stretches where there are few moments, such as eight years."""
+
+    stretches: int
+    later_half: bool = False
+
+    def split(self, moments: Any) -> Iterator[Split]:
+        total = len(moments)
+        count = min(self.stretches, total // 2 if self.later_half else total - 1)
+        size = total // (2 * count if self.later_half else count + 1)
+        for start in range(total - count * size, total, size):
+            yield np.arange(start), np.arange(start, start + size)
 
 
 def problem_with_splits(
@@ -49,7 +65,7 @@ def problem_with_splits(
     """`define_problem`, with `cv` and `outer` as scikit-learn takes them: None, a number, a splitter or index pairs.
 
     Index pairs count the rows as they were given, before any was dropped or moved. Splitters see `X`, if given, in
-    place of the table's values. Rows of equal time stay on one side.
+    place of the table's values. Rows of equal time stay on one side, and in time order so do groups.
     """
     table, times = prepared.table, prepared.times
     if isinstance(cv, Integral):
@@ -58,7 +74,15 @@ def problem_with_splits(
         settings, outer = replace(settings, outer=int(outer)), None
     cv, outer = _materialised(cv, prepared), _materialised(outer, prepared)
     if cv is None and outer is None and times is not None:
-        cv = sk.TimeSeriesSplit(max(2, settings.inner or 5))
+        fewest = 2 if not settings.outer else 4 if table.groups is None else 3
+        if (count := len(np.unique(times))) < fewest:
+            raise InputError(
+                f"Testing in time order takes {fewest} different times, and the rows have {count}."
+            )
+        # Each stretch is tested in parts if there are groups, so fewer stretches make as many folds.
+        parts = 1 if table.groups is None else _PARTS
+        cv = _Forward(-(-max(2, settings.inner or 5) // parts))
+        outer = _Forward(max(1, settings.outer // parts), later_half=True) if settings.outer else None
     if cv is None and isinstance(outer, sk.TimeSeriesSplit):
         cv = sk.TimeSeriesSplit(settings.inner or 5, gap=outer.gap, max_train_size=outer.max_train_size)
     cutter = _Cutter(prepared, settings.seed, X)
@@ -121,7 +145,10 @@ class _Cutter:
     def splits(self, splitter: Any, rows: Ints) -> list[Split]:
         splits: list[Split] = []
         try:
-            for train, test in self._within(splitter, rows):
+            pairs = self._within(splitter, rows)
+            if isinstance(splitter, _Forward | sk.TimeSeriesSplit):
+                pairs = (part for pair in pairs for part in self._by_group(*pair))
+            for train, test in pairs:
                 if np.isin(test, train).any():
                     raise ValueError("it tests on rows that it trains on")
                 if len(splits) == _MOST_SPLITS:
@@ -132,6 +159,16 @@ class _Cutter:
         except (ValueError, IndexError, TypeError) as error:
             raise _cannot_split(len(rows), error) from error
         return splits
+
+    def _by_group(self, train: Ints, test: Ints) -> Iterator[Split]:
+        """A panel's later rows, a part of their groups at a time, each with the earlier rows of all other groups."""
+        groups = self._prepared.table.groups
+        if groups is None or not np.isin(groups[test], groups[train]).any():
+            yield train, test
+            return
+        for part in np.array_split(stream(self._seed, "panel").permutation(np.unique(groups[test])), _PARTS):
+            if len(part) and len(others := train[~np.isin(groups[train], part)]):
+                yield others, test[np.isin(groups[test], part)]
 
     def _within(self, splitter: Any, rows: Ints) -> Iterator[Split]:
         if isinstance(splitter, list):

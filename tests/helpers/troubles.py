@@ -45,6 +45,14 @@ def walks(rng, rows, features=8):
     return frame.rename(columns={f"x{features}": "y"}).assign(date=pd.date_range("2020-01-01", periods=rows))
 
 
+def panel(rng, firms, years, own=1.0, common=0.0):
+    """Unrelated random walks: each firm's own, and some that all firms share."""
+    steps = own * rng.normal(size=(firms, years, 7)) + common * rng.normal(size=(years, 7))
+    values = steps.cumsum(axis=1) + 0.3 * rng.normal(size=steps.shape)
+    frame = pd.DataFrame(values.reshape(-1, 7)).add_prefix("x").rename(columns={"x6": "y"})
+    return frame.assign(firm=[f"F{n // years}" for n in frame.index], year=1990 + frame.index % years)
+
+
 def linear(rng, rows, features=8):
     frame = noise(rng, rows, features)
     return frame.assign(y=2 * frame.x0 - frame.x1 + 0.5 * rng.normal(size=rows))

@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 import troubles
+from files import arguments, saved, told
 from skerry import IslandSelector
 from skerry.interfaces.cli.main import dispatch
+from skerry.interfaces.cli.table_options import load_table, problem_from_options
 from skerry.interfaces.tables.preparation import Roles, prepare
+from skerry.selection.data.settings import Settings
 from skerry.selection.learners import learner_named
 from terminal import result_in
 
@@ -125,6 +128,117 @@ def test_a_date_of_birth_changes_nothing(seed, rows, effect, ordered):
     found = prepared(frame.sort_values("born") if ordered else frame)
     assert found.time is None
     assert "born" in found.table.names
+
+
+DAYS = pd.date_range("2020-01-01", periods=200)
+TIMES = {
+    "compact": DAYS.strftime("%Y%m%d").astype(int),
+    "months": [f"{1998 + n // 12}m{n % 12 + 1}" for n in range(200)],
+    "periods": pd.period_range("1998-01", periods=200, freq="M"),
+    "uneven seconds": np.random.default_rng(0).exponential(3600, 200).cumsum(),
+}
+
+
+@pytest.mark.parametrize("times", TIMES)
+@pytest.mark.parametrize("ignore", [[], ["date"]])
+def test_time_is_found_however_it_is_written(times, ignore):
+    frame = troubles.walks(np.random.default_rng(0), 200).assign(date=TIMES[times])
+    found = prepared(frame.sample(frac=1, random_state=0), ignore=ignore)
+    assert (found.time, found.table.values[:, 0].tolist()) == ("date", frame.x0.tolist())
+    assert "date" not in found.table.names
+
+
+def test_a_row_with_no_date_keeps_its_place_if_it_has_one_and_is_dropped_if_not():
+    frame = troubles.walks(np.random.default_rng(0), 200)
+    frame.loc[50, "date"] = pd.NaT
+    shuffled = frame.sample(frac=1, random_state=0)
+    for roles in ({}, {"time": "date"}):
+        assert prepared(frame, **roles).table.target.tolist() == frame.y.tolist()
+        assert prepared(shuffled, **roles).table.target.tolist() == frame.y.drop(50).tolist()
+        assert "Dropped 1 row" in told(prepared(shuffled, **roles))
+
+
+@given(seed=seeds, rows=st.integers(120, 6_000), noise=st.sampled_from([0, 2]))
+def test_a_series_with_no_time_is_tested_in_the_order_of_its_rows(seed, rows, noise):
+    rng = np.random.default_rng(seed)
+    frame = troubles.walks(rng, rows).drop(columns="date")
+    found = prepared(frame + noise * rng.normal(size=frame.shape))
+    assert (found.time, found.times.tolist()) == (None, list(range(rows)))
+
+
+@given(
+    seed=seeds,
+    rows=sizes,
+    classes=st.booleans(),
+    by=st.sampled_from(["y", "x0", "x2"]),
+    counter=st.booleans(),
+)
+def test_a_sorted_table_is_no_series(seed, rows, classes, by, counter):
+    rng = np.random.default_rng(seed)
+    frame = troubles.linear(rng, rows).add(3 * rng.normal(size=rows), axis=0)
+    frame = (frame.assign(y=frame.y > 0) if classes else frame).sort_values(by)
+    found = prepared(frame.assign(n=np.arange(rows)) if counter else frame)
+    assert (found.times, found.table.groups) == (None, None)
+
+
+@given(seed=seeds, people=st.integers(30, 120), text=st.booleans(), ignore=st.sampled_from([[], ["MRN"]]))
+def test_one_persons_rows_are_found_under_any_name_even_if_it_is_ignored(seed, people, text, ignore):
+    frame = troubles.visits(np.random.default_rng(seed), 6 * people, name="MRN").sample(
+        frac=1, random_state=seed
+    )
+    found = prepared(frame.assign(MRN="P" + frame.MRN.astype(str)) if text else frame, ignore=ignore)
+    assert found.table.groups.tolist() == pd.factorize(frame.MRN)[0].tolist()
+    assert found.times is None
+
+
+@given(seed=seeds, rows=st.integers(300, 900), kind=st.sampled_from(["category", "slope", "threshold"]))
+def test_a_category_or_a_whole_number_that_steers_the_target_stays_a_feature(seed, rows, kind):
+    rng = np.random.default_rng(seed)
+    frame, age = troubles.linear(rng, rows), rng.integers(18, 70, rows)
+    frame = {
+        "category": frame.assign(c=[f"kind {n}" for n in age], y=frame.y + 5 * rng.normal(size=70)[age]),
+        "slope": frame.add(age / 3, axis=0).assign(c=age),
+        "threshold": frame.add(age / 3, axis=0).assign(c=age, y=age > 50),
+    }[kind]
+    found = prepared(frame)
+    assert (found.times, found.table.groups, found.table.names[-1]) == (None, None, "c")
+
+
+@pytest.mark.parametrize(("own", "common"), [(1, 0), (0, 1), (1, 1)])
+def test_a_panel_is_split_by_what_its_rows_share(own, common):
+    frame = troubles.panel(np.random.default_rng(0), 30, 20, own, common).sample(frac=1, random_state=0)
+    for found in (prepared(frame), prepared(frame.set_index(["firm", "year"]))):
+        assert (found.table.groups is not None, found.time) == (bool(own), "year" if common else None)
+
+
+@pytest.mark.parametrize("years", [4, 8, 30])
+@pytest.mark.parametrize("groups", [[], ["--groups", "firm"]])
+def test_a_panel_is_tested_on_later_years_of_other_groups(tmp_path, years, groups):
+    frame = troubles.panel(np.random.default_rng(0), 12, years).sample(frac=1, random_state=0)
+    args = arguments(saved(tmp_path, frame), "--target", "y", "--time-column", "year", *groups)
+    found = load_table(args)
+    problem, rows = problem_from_options(args, found, Settings(learner="linear")), frame.iloc[found.rows]
+    for train, test in [*problem.outer, *(split for splits in problem.inner for split in splits)]:
+        assert rows.year.iloc[train].max() < rows.year.iloc[test].min()
+        assert set(rows.firm.iloc[train]).isdisjoint(rows.firm.iloc[test]) == bool(groups)
+    tested = rows.iloc[np.concatenate([test for _, test in problem.outer])]
+    assert len(tested) == tested.index.nunique() == 12 * tested.year.nunique()
+
+
+def test_a_run_that_found_its_time_can_predict(tmp_path):
+    frame = troubles.walks(np.random.default_rng(0), 200).assign(
+        date=TIMES["months"], y=lambda f: f.x0 + f.x1
+    )
+    frame.loc[50, "date"] = None
+    data, run = str(saved(tmp_path, frame.sample(frac=1, random_state=0))), str(tmp_path / "run")
+    assert (
+        dispatch(
+            ["run", data, "--target", "y", "--learner", "linear", "--local", "--outer", "0", "--out", run]
+        )
+        == 0
+    )
+    assert dispatch(["predict", run, data, "--out", str(tmp_path / "out.csv")]) == 0
+    assert pd.read_csv(tmp_path / "out.csv").prediction.corr(pd.read_csv(data).y) > 0.99
 
 
 @pytest.mark.parametrize("make", [troubles.oversampled, troubles.jittered, troubles.visits, troubles.walks])
