@@ -28,7 +28,7 @@ class RelatedSelector(ColumnSelector):
     task : {"classification", "regression"}, optional
         By default it follows from the target.
     time_order : bool, default=False
-        The rows are a series in time. One with dates is found without this.
+        The rows are a series in time. Most are found without this.
     independent_rows : bool, default=False
         Take rows as independent even if they look like copies, a series in time, or rows of one person.
 

@@ -197,7 +197,7 @@ def prepare(
             f"{tie.fact}, so {tie.remedy}. To overrule that, add {spell('independent_rows', 'True')}."
         )
         remarks += undated
-    elif tie and tie.moments is None:
+    elif tie and (tie.owner or tie.moments is None):
         remarks.append(f"{tie.fact}, and your splits may part them. If so, the estimate is too good.")
     details = [f"Ignored: {listed(ignored)}."] if ignored else []
     if groups is not None:

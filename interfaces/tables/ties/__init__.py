@@ -1,1 +1,1 @@
-"""What ties rows to one another: copies, a shared identifier, or time."""
+"""What ties rows to one another: copies, a shared label, or time."""

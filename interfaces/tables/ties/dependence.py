@@ -2,23 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from math import isqrt
 
 import numpy as np
 
 from ....selection.arrays import Ints
 from ....selection.data.table import Table
-from ....selection.randomness import stream
 from ...text import counted, quoted
 from ..column_checks import names_an_owner
 from .copies import copies, merged
 from .keys import MANY_VALUES, Key, glance, in_panel
-from .scores import Scores, numbered, scores_of
-from .sets import ALIKE, Sets, intraclass, move_together, sets_by
-from .timelines import FEWEST_MOMENTS, follows_column, follows_file
-
-_SAMPLE = 4_000  # Rows.
-_MOST_TRIED = 6  # Columns of each kind, besides dates.
+from .scores import numbered
+from .series import is_series, time_column
+from .sets import Sets, sets_by
 
 
 @dataclass(frozen=True)
@@ -44,26 +39,15 @@ def dependence(
     if timed and table.groups is not None:
         return None
     rows = np.arange(table.rows) if repeated is None else np.sort(np.unique(repeated, return_index=True)[1])
-    # So many that even in a long table some hundreds of them share a small set with another.
-    some = np.sort(stream(0, "ties").permutation(rows)[: max(_SAMPLE, 12 * isqrt(len(rows)))])
-    scores = scores_of(table, some)
-    keys, is_sorted = glance(given, dates, some, scores.target)
-    labels = sorted(
-        (key for key in keys if key.whole and key.shared > ALIKE / 4), key=lambda key: -key.shared
-    )
-    found = [sets for key in labels[:_MOST_TRIED] if (sets := sets_by(key, keys, table, rows))]
-    owner, named = _owner(keys, found, spared) if table.groups is None else (None, False)
+    seen = glance(table, rows, given, dates)
+    found = [sets for key in seen.labels() if (sets := sets_by(key, seen.keys, table, rows))]
+    owner, named = _owner(seen.keys, found, spared) if table.groups is None else (None, False)
     groups = table.groups if owner is None else _groups(owner)
+    time, moments = (None if timed else time_column(seen, found, owner, groups)) or (None, None)
+    # A user who spares the column of owners has said that an owner's rows, which may lie together, are not tied.
     overruled = any(sets.key.name in spared and not sets.follow for sets in found)
-    series = None
-    if not timed:
-        series = _by_column(scores, some, keys, found, owner, groups)
-    # The order of the rows has been judged already if it is that of a column with many numbers.
-    judged = any(key.sorts and not key.nominal and key.count >= FEWEST_MOMENTS for key in keys)
-    if not (timed or series or overruled or judged) and _by_file(
-        table, rows, scores, some, is_sorted, groups
-    ):
-        series = None, np.arange(table.rows)
+    if not (timed or time or overruled) and is_series(table, rows, seen, groups):
+        moments = np.arange(table.rows)
 
     facts, remedies, columns = [], [], []
     if owner is not None and groups is not None:
@@ -73,8 +57,7 @@ def dependence(
         remedies.append(f"stay together, in {counted(groups.max() + 1, 'group')}")
         # A number may be a measurement that is taken once for each person.
         columns += [owner.name] if named or owner.nominal else []
-    time, moments = series or (None, None)
-    if series:
+    if moments is not None:
         facts.append(f"follow from their neighbours {f'by {quoted(time)}' if time else 'in the table'}")
         remedies.append("are tested in time order")
         columns += [time] if time else []
@@ -109,62 +92,6 @@ def _groups(owner: Key) -> Ints:
     codes = numbered(owner.values)
     codes = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
     return np.argsort(np.argsort(np.unique(codes, return_index=True)[1]))[codes]
-
-
-def _by_column(
-    scores: Scores, some: Ints, keys: list[Key], found: list[Sets], owner: Key | None, groups: Ints | None
-) -> tuple[str | None, Ints] | None:
-    """With groups, only what a group's rows do not share is left to follow from time."""
-    scores = scores if groups is None else scores.within(numbered(groups[some]))
-    others = sorted(
-        (key for key in keys if not key.date and key is not owner and key.count >= FEWEST_MOMENTS),
-        key=lambda key: -key.next_door,
-    )
-    coarse = [
-        sets.key for sets in found if sets.follow and sets.count >= MANY_VALUES and sets.key is not owner
-    ]
-    for key in [*(key for key in keys if key.date and key is not owner), *others[:_MOST_TRIED]]:
-        if not (key.date or key.next_door > 0) or key.positions is None:
-            continue
-        times = key.positions[some]
-        if (
-            groups is not None
-            and 2 * (moment := numbered(times) + 1).max() < len(some)
-            and intraclass(scores.target, numbered(moment)).mean() < ALIKE / 2
-        ):
-            continue
-        if (
-            follows_column(scores.without(key.name), times, key.date)
-            and (moments := key.moments()) is not None
-        ):
-            return key.name, moments
-    for key in sorted((key for key in keys if key.whole and key is not owner), key=lambda key: -key.shared)[
-        :_MOST_TRIED
-    ]:
-        if (
-            key.shared > 0
-            and key.positions is not None
-            and move_together(scores.without(key.name), numbered(numbered(key.positions[some])))
-            and in_panel(key, keys)
-        ):
-            coarse.append(key)
-    return next(((key.name, moments) for key in coarse if (moments := key.moments()) is not None), None)
-
-
-def _by_file(
-    table: Table, rows: Ints, scores: Scores, some: Ints, is_sorted: bool, groups: Ints | None
-) -> bool:
-    """A sample of a long table shows a slow drift, and a stretch of it a short memory."""
-    if groups is not None and 2 * np.count_nonzero(np.diff(groups)) <= table.rows:
-        return False  # Neighbours are of one group.
-    views = [(scores, some)]
-    if len(some) < len(rows):
-        stretch = rows[(len(rows) - _SAMPLE) // 2 :][:_SAMPLE]
-        views.append((scores_of(table, stretch), stretch))
-    return any(
-        follows_file(seen if groups is None else seen.within(numbered(groups[part])), is_sorted)
-        for seen, part in views
-    )
 
 
 def _joined(groups: Ints, repeated: Ints | None) -> Ints | None:

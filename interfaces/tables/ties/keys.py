@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from heapq import nlargest
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -16,11 +18,13 @@ from ....selection.randomness import stream
 from ...text import counted, quoted
 from ..dataframes import as_features, feature_names, finite, take, to_table
 from ..reading.cells import interpret_text
-from .scores import distinct, numbered
+from .scores import Scores, distinct, numbered, scores_of
 
 FEWEST_VALUES = 5
 MANY_VALUES = 10
-_MOST_CROSSED = 24
+_MOST_CROSSED, _MOST_TRIED = 24, 6  # Columns.
+_SAMPLE = 4_000  # Rows.
+_LEAST_SHARED = 0.05
 _NUMBER = re.compile(r"\d{1,15}")
 _BLOCK_CELLS = 2**20
 
@@ -69,6 +73,24 @@ class Key:
         return numbered(times.to_numpy())
 
 
+@dataclass(frozen=True)
+class Glance:
+    rows: Ints
+    scores: Scores  # Of those rows.
+    keys: list[Key]  # The columns of several values.
+    is_sorted: bool  # Whether the rows are in the order of any column.
+
+    def labels(self) -> list[Key]:
+        """The few whose ties share the target most."""
+        found = (key for key in self.keys if key.whole and key.shared > _LEAST_SHARED)
+        return nlargest(_MOST_TRIED, found, lambda key: key.shared)
+
+    def orders(self, fewest: int) -> list[Key]:
+        """Of the columns with so many values that are not dates, the few whose neighbours share the target most."""
+        found = (key for key in self.keys if not key.date and key.count >= fewest and key.next_door > 0)
+        return nlargest(_MOST_TRIED, found, lambda key: key.next_door)
+
+
 def as_keys(X: Any) -> Table:
     """Columns that are no features, read as features are."""
     X = interpret_text(as_features(X))[0]
@@ -87,7 +109,7 @@ def keys_beside(X: Any, rows: Ints, ignored: Collection[str]) -> tuple[list[Tabl
         labels = X.index.get_level_values(level)
         if name not in names and (name is not None or X.index.nlevels > 1 or labels.dtype.kind not in "iu"):
             parts.append(pd.DataFrame({str(name or "index"): labels[rows]}))
-    parts = [interpret_text(as_features(part))[0] for part in parts]
+    parts = [interpret_text(as_features(part.select_dtypes(exclude="complex")))[0] for part in parts]
     return list(map(as_keys, parts)), [name for part in parts for name in date_names(part)]
 
 
@@ -108,53 +130,51 @@ def moments_in(column: pd.Series) -> Ints:
 
 def in_time_order(moments: Ints, name: str | None) -> tuple[Ints, list[str]]:
     """The places of the rows that have a moment, and a note if that is not all of them."""
-    lost = np.count_nonzero(moments < 0)
+    lost = int(np.count_nonzero(moments < 0))
     note = f"Dropped {counted(lost, 'row')} with no value of {quoted(name)}, and so no place in time."
     return np.argsort(moments, kind="stable")[lost:], [note] if lost else []
 
 
-def glance(
-    tables: Sequence[Table], dates: Collection[str], rows: Ints, target: Floats
-) -> tuple[list[Key], bool]:
-    """By some rows and their target's scores: the columns of several values, and whether any sorts the rows."""
-    keys, is_sorted = [], False
-    shuffled = stream(0, "keys").permutation(
-        len(rows)
-    )  # Or equal values would stay in the order of the file.
-    step, target = max(1, _BLOCK_CELLS // len(rows)), target[shuffled].astype(np.float32)
-    for table in tables:
-        filled = table.filled(0.5)
+def glance(table: Table, rows: Ints, given: Sequence[Table], dates: Collection[str]) -> Glance:
+    """At a sample of the rows, so large that even in a long table hundreds share a small set with another."""
+    shuffled = stream(0, "ties").permutation(rows)[: max(_SAMPLE, 12 * isqrt(len(rows)))]
+    some = np.sort(shuffled)
+    scores, mixed = scores_of(table, some), np.searchsorted(some, shuffled)
+    keys, is_sorted, step = [], False, max(1, _BLOCK_CELLS // len(some))
+    for part in given:
+        filled = part.filled(0.5)
         for columns in (filled[start : start + step] for start in range(0, len(filled), step)):
-            values = table.take(rows, columns).values
-            in_order = _sorted(values, table.arity[columns] > 0)
-            is_sorted |= bool(in_order.any())
-            values = np.asfortranarray(values[shuffled])
-            counts = distinct(np.sort(values, axis=0))
+            values = part.take(some, columns).values
+            counts, sorts = distinct(np.sort(values, axis=0)), _sorted(values, part.arity[columns] > 0)
+            is_sorted |= bool(sorts.any())
             many = counts >= FEWEST_VALUES
-            values, columns = values[:, many], columns[many]
-            for place in np.flatnonzero(table.arity[columns]):
-                seen, codes = np.unique(np.nan_to_num(values[:, place]), return_inverse=True)
-                labels = table.categories[columns[place]] or ()
-                if (ranks := _order_of([labels[int(code)] for code in seen])) is not None:
-                    values[:, place] = np.where(np.isnan(values[:, place]), np.nan, ranks[codes])
-            order = np.argsort(values, axis=0, kind="stable")
-            ties = np.diff(np.take_along_axis(values, order, axis=0), axis=0) == 0
-            apart = sum(np.diff(score[order], axis=0) ** 2 for score in target.T) / (2 * target.shape[1])
-            next_door = 1 - np.mean(apart, axis=0)
-            shared = np.where(
-                ties.sum(axis=0) >= MANY_VALUES,
-                1 - (apart * ties).sum(axis=0) / np.maximum(ties.sum(axis=0), 1),
-                0,
-            )
+            # Shuffled, or equal values would stay in the order of the file.
+            values, columns = np.asfortranarray(values[mixed][:, many]), columns[many]
+            for place in np.flatnonzero(part.arity[columns]):
+                values[:, place] = _by_label(values[:, place], part.categories[columns[place]] or ())
             whole = ~(np.abs(values - np.round(values)) > 0).any(axis=0)
-            keys += [
-                Key(table, column, table.names[column] in dates, *about)
-                for column, *about in zip(
-                    *(a.tolist() for a in (columns, counts[many], in_order[many], whole, next_door, shared)),
-                    strict=True,
-                )
-            ]
-    return keys, is_sorted
+            facts = (columns, counts[many], sorts[many], whole, *_likeness(values, scores.target[mixed]))
+            for column, *about in zip(*(fact.tolist() for fact in facts), strict=True):
+                keys.append(Key(part, column, part.names[column] in dates, *about))
+    return Glance(some, scores, keys, is_sorted)
+
+
+def _by_label(codes: Floats, labels: Sequence[str]) -> Floats:
+    """Ranks, if the labels that occur have an order."""
+    seen = np.unique(codes[~np.isnan(codes)])
+    ranks = _order_of([labels[int(code)] for code in seen])
+    return codes if ranks is None else np.append(ranks, np.nan)[np.searchsorted(seen, codes)]
+
+
+def _likeness(values: Floats, target: Floats) -> tuple[Floats, Floats]:
+    """For each column, `next_door` and `shared`."""
+    order = np.argsort(values, axis=0, kind="stable")
+    ties = np.diff(np.take_along_axis(values, order, axis=0), axis=0) == 0
+    alike = 1 - sum(np.diff(score[order], axis=0) ** 2 for score in target.T) / (2 * target.shape[1])
+    pairs = ties.sum(axis=0)
+    return np.mean(alike, axis=0), np.where(
+        pairs >= MANY_VALUES, (alike * ties).sum(axis=0) / np.maximum(pairs, 1), 0
+    )
 
 
 def in_panel(key: Key, keys: Sequence[Key]) -> bool:

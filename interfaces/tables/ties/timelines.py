@@ -36,9 +36,12 @@ def follows_column(scores: Scores, times: Floats, date: bool) -> bool:
     regular = np.mean(np.abs(steps / np.median(steps) - 1) < 0.15) >= 0.7
     if date and regular and (np.diff(moment) >= 0).all():
         return True
+    unique = len(steps) > 0.9 * len(known)
+    if not (date or regular or unique or (steps % 1 == 0).all()):
+        return False  # Uneven fractions that repeat are a rounded measurement.
     if _is_sorted(series.target):
         return date and _features_wander(series)
-    clock = date or (regular and len(steps) > 0.9 * len(known))
+    clock = date or (regular and unique)
     return _features_wander(series) or bool(
         clock and (_features_persist(series) or _wander(_contrasts(series.target)))
     )
@@ -53,7 +56,7 @@ def _is_sorted(target: Floats) -> bool:
     changes = np.count_nonzero(np.abs(np.diff(target, axis=0)).max(axis=1) > 1e-9)
     values = len(np.unique(target.round(9), axis=0))
     if values <= target.shape[1] + 1:
-        return changes < values
+        return bool(changes < values)
     return not _turning(target).any()
 
 

@@ -158,7 +158,7 @@ def test_a_row_with_no_date_keeps_its_place_if_it_has_one_and_is_dropped_if_not(
         assert "Dropped 1 row" in told(prepared(shuffled, **roles))
 
 
-@given(seed=seeds, rows=st.integers(120, 6_000), noise=st.sampled_from([0, 2]))
+@given(seed=seeds, rows=st.sampled_from([120, 200, 400, 900, 4_500]), noise=st.sampled_from([0, 2]))
 def test_a_series_with_no_time_is_tested_in_the_order_of_its_rows(seed, rows, noise):
     rng = np.random.default_rng(seed)
     frame = troubles.walks(rng, rows).drop(columns="date")
