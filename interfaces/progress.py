@@ -21,12 +21,11 @@ _SLOW_START_SECONDS = 10.0
 def stage(ledger: "Ledger") -> str:
     accounts = ledger.accounts
     done = sum(account.outcome is not None for account in accounts)
+    if ledger.searched:
+        return "done" if ledger.finished else "testing the choice on unseen rows"
     if done:
-        return f"{done} of {len(accounts)} searches done" if len(accounts) > 1 else "done"
-    if any(account.brief for account in accounts):
-        return "searching"
-    racing = len(accounts[0].rankings) == len(ledger.problem.filters)
-    return "racing learners" if racing else "ranking features"
+        return f"{done} of {len(accounts)} searches done"
+    return "searching" if any(account.brief for account in accounts) else "ranking features"
 
 
 class Progress:

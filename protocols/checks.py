@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..selection.records import LAG, Brief, Checkpoint, Finding, Island, Outcome, Ranking, Trial
+from ..selection.records import (
+    LAG,
+    MOST_MIGRANTS,
+    Appraisal,
+    Brief,
+    Checkpoint,
+    Finding,
+    Island,
+    Outcome,
+    Ranking,
+)
 from ..selection.run.ledger import Ledger
 
 
@@ -25,10 +35,6 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
             return (
                 None if fits else "its ranking must have distinct features of the table, and a score for each"
             )
-        case Trial():
-            steps = [step.features for step in finding.path.steps] if finding.path else [(0,)]
-            fits = bool(steps) and all(steps) and all(map(are_features, [finding.features, *steps]))
-            return None if fits else "its trial names features that the table lacks"
         case _ if brief is None:
             return "that search has not begun"
         case Checkpoint():
@@ -36,13 +42,19 @@ def misfit(ledger: Ledger, finding: Finding) -> str | None:
                 return "its islands are at no epoch of the search"
             return islands_misfit(brief, finding.islands, range(brief.islands), finding.epoch)
         case Outcome():
-            assessed = (finding.selected, finding.all_features, finding.no_features, finding.evidence)
-            if finding.learner != brief.learner or (finding.search and not all(assessed)):
-                return "its outcome is of another learner, or was not tested on the outer fold"
-            fits = all(are_features(member.features) for member in finding.front)
-            fits = fits and are_features(finding.failing)
+            if finding.learner != brief.learner:
+                return "its outcome is of another learner"
+            learners = {learner.name for learner in ledger.plan.learners}
+            fits = are_features(finding.failing) and _within([finding.choice], len(finding.front))
+            for member in finding.front:
+                fits = fits and are_features(member.features) and bool(member.blend)
+                fits = fits and all(part.learner in learners for part in member.blend)
+            fits = fits and problem.allows(finding.front[finding.choice].features)
+            return None if fits else "its front is not valid"
+        case Appraisal():
+            named = (f for change in finding.changes for f in (change.feature, change.substitute or 0))
             return (
-                None if fits and _within([finding.choice], len(finding.front)) else "its front is not valid"
+                None if _within(named, problem.table.features) else "it changed features that the table lacks"
             )
 
 
@@ -51,15 +63,20 @@ def islands_misfit(brief: Brief, islands: Sequence[Island], indices: Iterable[in
         return "its islands are not those that were dealt, at the agreed epoch"
     width = subset_bytes(brief)
     for island in islands:
-        subsets = (*island.emigrants, *(point.subset for point in island.archive))
         if (
             len(island.population) * 24 != len(island.scores) * width
             or len(island.population) % width
             or len(island.emigrants) != min(epoch, LAG)
-            or any(len(subset) != width for subset in subsets)
+            or any(len(point.subset) != width for point in island.archive)
+            or not all(are_migrants(subsets, brief) for subsets in island.emigrants)
+            or (island.order and sorted(island.order) != list(range(len(brief.genes))))
         ):
             return "its subsets do not have the search's shape"
     return None
+
+
+def are_migrants(subsets: bytes, brief: Brief) -> bool:
+    return len(subsets) in range(0, MOST_MIGRANTS * subset_bytes(brief) + 1, subset_bytes(brief))
 
 
 def subset_bytes(brief: Brief) -> int:

@@ -13,7 +13,7 @@ from ..selection.analysis.result import Result
 from ..selection.analysis.substitutes import Substitute
 from ..selection.errors import InputError
 from ..selection.problem import Problem
-from ..selection.records import Brief, Checkpoint, Finding, Outcome, Ranking, Trial
+from ..selection.records import Appraisal, Brief, Checkpoint, Finding, Outcome, Ranking
 from ..selection.run.ledger import Account, Ledger
 
 FORMAT = 1
@@ -57,8 +57,16 @@ class Started(_Event, frozen=True, kw_only=True):
     problem: str = ""  # The SHA-256 of the packed problem.
 
 
+class Trial(msgspec.Struct, frozen=True, tag="trial"):
+    """A learner's score in the race with which a search began before 0.3.0."""
+
+    search: int
+    learner: str
+    score: float
+
+
 class Found(_Event, frozen=True, kw_only=True, omit_defaults=True):
-    finding: Finding
+    finding: Finding | Trial
     # With the first checkpoint of the search on all rows: what its bits mean, so that any later release can read it.
     brief: Brief | None = None
 
@@ -108,7 +116,7 @@ def replay(events: Iterable[Event], ledger: Ledger) -> float:
     age = 0.0
     for event in events:
         age = event.at
-        if isinstance(event, Found):
+        if isinstance(event, Found) and not isinstance(event.finding, Trial):
             _account_of(event, ledger)
             ledger.record(event.finding)
     return age
@@ -116,7 +124,7 @@ def replay(events: Iterable[Event], ledger: Ledger) -> float:
 
 def read_back(events: Iterable[Event], ledger: Ledger) -> float:
     """`replay` for the journal of any procedure. It plans nothing, so the ledger can be read but cannot go on."""
-    age, whole = 0.0, ledger.accounts[0]
+    age, whole, trials = 0.0, ledger.accounts[0], list[Trial]()
     whole.brief = None
     for event in events:
         age = event.at
@@ -126,14 +134,16 @@ def read_back(events: Iterable[Event], ledger: Ledger) -> float:
             match event.finding:
                 case Ranking() as ranking:
                     account.rankings[ranking.filter] = ranking
-                case Trial() as trial:
-                    (account.heats if trial.heat else account.trials)[trial.learner] = trial
+                case Trial(search=0) as trial:
+                    trials.append(trial)
                 case Checkpoint() as checkpoint:
                     account.checkpoint = checkpoint
                 case Outcome() as outcome:
                     account.outcome = outcome
+                case Appraisal() as appraisal:
+                    account.appraisal = appraisal
     if whole.checkpoint and not whole.brief:
-        whole.brief = _implied_brief(ledger.problem, whole, whole.checkpoint)
+        whole.brief = _implied_brief(ledger.problem, whole, whole.checkpoint, trials)
     return age
 
 
@@ -143,7 +153,7 @@ def _account_of(found: Found, ledger: Ledger) -> Account:
     return ledger.accounts[found.finding.search]
 
 
-def _implied_brief(problem: Problem, whole: Account, checkpoint: Checkpoint) -> Brief:
+def _implied_brief(problem: Problem, whole: Account, checkpoint: Checkpoint, trials: list[Trial]) -> Brief:
     """The migration of a journal of 0.1.0, which has no brief.
 
     Its learner is the race's best. Its bits are the problem's genes or, where `islands` screened them,
@@ -154,7 +164,7 @@ def _implied_brief(problem: Problem, whole: Account, checkpoint: Checkpoint) -> 
     orders = [order for r in rankings if (order := dict.fromkeys(gene_of[f] for f in r if f in gene_of))]
     if problem.settings.search == "islands" and orders and len(genes) > 300:
         genes = tuple(sorted([g for g in dict.fromkeys(chain(*zip_longest(*orders))) if g][:300]))
-    trials = [whole.trials[name] for name in ("linear", "nb", "knn", "c45") if name in whole.trials]
+    trials = [trial for name in ("linear", "nb", "knn", "c45") for trial in trials if trial.learner == name]
     return Brief(
         search=0,
         learner=min(trials, key=lambda trial: trial.score).learner if trials else problem.learner.name,

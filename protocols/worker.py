@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..selection.errors import InputError
-from ..selection.records import LAG, Conclude, Island, Migrant, Outcome, Race, Rank, Ranking, Trial
+from ..selection.records import LAG, Appraisal, Appraise, Conclude, Island, Migrant, Outcome, Rank, Ranking
 from ..selection.run.epoch_span import EpochSpan, Turn
-from .checks import subset_bytes
+from .checks import are_migrants
 from .core import Core, End, Say
 from .directory.ring import settled
 from .wire import contents as c
@@ -47,12 +47,12 @@ class Step:
     """One piece of computing. An agent does one at a time."""
 
     deal: int
-    action: Unpack | Forget | Rank | Race | Turn | Conclude
+    action: Unpack | Forget | Rank | Turn | Conclude | Appraise
     searches: tuple[int, ...] = ()  # To keep prepared.
     pace: float = 0.0
 
 
-Made = Island | Ranking | Trial | Outcome | None
+Made = Island | Ranking | Outcome | Appraisal | None
 
 
 @dataclass
@@ -168,7 +168,7 @@ class WorkerCore(Core):
                     return Step(deal, Unpack(data, sha256, data is None and sha256 != self._born_with))
                 case c.SpanShare() if held.span and (turn := held.span.next_turn()):
                     return Step(deal, turn, self._searches, task.pace)
-                case Rank() | Race() | Conclude():
+                case Rank() | Conclude() | Appraise():
                     return Step(deal, task, self._searches)
         return None
 
@@ -283,7 +283,7 @@ class WorkerCore(Core):
         elif (
             held.span
             and sender == _host(held, migrant.island - 1)
-            and len(migrant.subset) == subset_bytes(held.span.brief)
+            and are_migrants(migrant.subset, held.span.brief)
         ):
             held.span.receive(migrant)
             held.moved = now

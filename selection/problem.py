@@ -26,10 +26,17 @@ class Problem:
     metric: Metric
     outer: Sequence[Split]
     inner: Sequence[Sequence[Split]] | None = None  # For each search, if the user gave a splitter.
+    size_folds: Sequence[Split] = ()
+    rows: Ints | None = None  # Those that the run uses, if a time limit leaves no room for all.
+
+    @property
+    def folds(self) -> Sequence[Split]:
+        """Each has a search of its own. They give the estimate or, if there is to be none, only the size."""
+        return self.outer or self.size_folds
 
     @property
     def searches(self) -> int:
-        return 1 + len(self.outer)
+        return 1 + len(self.folds)
 
     @property
     def learner(self) -> Learner:
@@ -84,8 +91,16 @@ class Problem:
         splits = self.outer or (self.inner[0] if self.inner else ())
         return bool(splits) and all(train.max() < test.min() for train, test in splits)
 
+    def inner_splits(self, search: int, rows: Ints) -> list[Split]:
+        """What the user's splitter leaves of some rows of a search, if there is such a splitter."""
+        given = self.inner[search if self.outer else 0] if self.inner else ()
+        within = ((train[np.isin(train, rows)], test[np.isin(test, rows)]) for train, test in given)
+        return [(train, test) for train, test in within if len(train) and len(test)]
+
     def training_rows(self, search: int) -> Ints:
-        return self.outer[search - 1][0] if search else np.arange(self.table.rows)
+        if search:
+            return self.folds[search - 1][0]
+        return np.arange(self.table.rows) if self.rows is None else self.rows
 
     @cached_property
     def bundles(self) -> list[tuple[int, ...]]:

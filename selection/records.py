@@ -12,6 +12,7 @@ FAILED = 1e300
 # A migrant that leaves at the end of epoch e is taken in at the start of epoch e + LAG. The epoch between
 # them lets it travel while both islands work.
 LAG = 2
+MOST_MIGRANTS = 2  # From one island after one epoch.
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -29,59 +30,21 @@ class Ranking(Record, frozen=True, kw_only=True, tag="ranking"):
     sets: tuple[tuple[int, ...], ...] = ()  # Of features that matter only together, surest first.
 
 
-class Step(Record, frozen=True, kw_only=True, array_like=True):
-    """A subset on a learner's way down from all features."""
-
-    features: tuple[int, ...]
-    score: float  # On the search's inner folds, which had a part in choosing it.
-    loss: float
-    optimism: float  # How much worse it can be expected to score on other rows.
-    margin: (
-        float  # How far it may trail all features or, with costs, the best step, and not be clearly worse.
-    )
-
-
-class Path(Record, frozen=True, kw_only=True):
-    steps: tuple[
-        Step, ...
-    ]  # Smallest first. The last has the features in the reverse order of their elimination.
-    stake: float  # What the features gain over guessing or, if that is less, the score that is left.
-    nested: bool = True  # Whether each step is the head of that order.
-
-
-class Trial(Record, frozen=True, kw_only=True, tag="trial"):
-    """How one learner did in the race that opens a search."""
-
-    search: int
-    learner: str
-    score: float
-    features: tuple[int, ...]
-    evaluations: int
-    heat: bool = False  # Whether this was only the first look, which drops the clear losers.
-    everything: float = FAILED  # Its score on all features.
-    path: Path | None = None
-    failures: int = 0
-    reach: float = FAILED  # Where features have costs: the least that its choice might score, within noise.
-
-
 class Brief(Record, frozen=True, kw_only=True):
     """All that a worker needs, besides the problem, to work on one search."""
 
     search: int
-    learner: str
-    # The features behind each bit. Forced features have no bit. In a race, none means all the problem's genes.
-    genes: tuple[tuple[int, ...], ...]
+    learner: str  # The run's, which may be `auto`.
+    genes: tuple[tuple[int, ...], ...]  # The features behind each bit. Forced features have no bit.
     orders: dict[str, tuple[int, ...]]  # For each filter, its best genes, best first.
-    start: tuple[int, ...] = ()  # The genes with which the learner won the race.
+    sets: tuple[tuple[int, ...], ...] = ()  # Genes that matter only together, surest first.
+    related: tuple[int, ...] = ()  # Genes that a test found related to the target.
+    further: tuple[
+        tuple[int, ...], ...
+    ] = ()  # The features of related genes that were screened out, surest first.
     islands: int
     epochs: int
     evaluations: int
-    rows: int = 0  # The most that it may use, if that is not for the learner to say.
-    path: Path | None = None
-    baseline: str = ""  # The learner that did best on all features, if there was a race.
-    # The features that a test found related to the target, surest first, and how many of them are beyond doubt.
-    supported: tuple[int, ...] = ()
-    certain: int = 0
 
 
 class Point(Record, frozen=True, kw_only=True, array_like=True):
@@ -100,8 +63,16 @@ class Island(Record, frozen=True, kw_only=True):
     epoch: int = 0
     population: bytes = b""  # Subsets, end to end.
     scores: bytes = b""  # Little-endian float64 score, loss and size of each member.
-    archive: tuple[Point, ...] = ()  # The non-dominated subsets that it has seen, smallest first.
-    emigrants: tuple[bytes, ...] = ()  # Those of its last LAG epochs, oldest first.
+    archive: tuple[Point, ...] = ()  # The best subset of each size that it has seen, smallest first.
+    seeds: tuple[tuple[float, float], ...] = ()  # The sizes and scores of that archive before any breeding.
+    order: tuple[int, ...] = ()  # Genes, the most important to its learner first.
+    emigrants: tuple[
+        bytes, ...
+    ] = ()  # Those of its last LAG epochs, oldest first. An epoch's are end to end.
+    arrivals: tuple[int, int] = (
+        0,
+        0,
+    )  # Migrants that it took in, and those of them that entered its archive.
     trace: tuple[tuple[int, float, float], ...] = ()  # Epoch, best score, diversity; at most 65 entries.
     evaluations: int = 0  # Subsets that the learner really scored for it.
     failures: int = 0  # Those of them on which the learner failed.
@@ -112,7 +83,7 @@ class Migrant(Record, frozen=True, kw_only=True):
     search: int
     island: int  # The island that takes it in.
     epoch: int  # The sender's `epoch` once it had chosen this migrant.
-    subset: bytes
+    subset: bytes  # One, or a few end to end.
 
 
 class Checkpoint(Record, frozen=True, kw_only=True, tag="checkpoint"):
@@ -126,6 +97,14 @@ class Checkpoint(Record, frozen=True, kw_only=True, tag="checkpoint"):
         return self.islands[0].epoch
 
 
+class Part(Record, frozen=True, kw_only=True):
+    """One learner's part in the model of a subset."""
+
+    learner: str
+    weight: float
+    tuning: tuple[float, ...] = ()  # What the inner folds chose for it, such as a penalty.
+
+
 class Member(Record, frozen=True, kw_only=True):
     """A point of a finished search's front."""
 
@@ -133,18 +112,21 @@ class Member(Record, frozen=True, kw_only=True):
     score: float
     loss: float
     size: float
+    bound: float = (
+        0.0  # The size that it was the best within. Points of different searches are matched by it.
+    )
+    blend: tuple[Part, ...] = ()  # Its model, the largest part first.
     test_loss: float | None = None  # On the outer fold.
-    test_size: float | None = None  # Nodes of the tree grown on all the search's rows.
+    test_scores: tuple[float, ...] = ()  # The search score of each batch of that fold's rows.
     # True class, predicted class and the weight of those rows, on the outer fold, if the metric pools folds by those.
     confusion: tuple[tuple[int, int, float], ...] = ()
-    tree: str | None = None  # That tree as text, for search 0.
+    tree: str | None = None  # The tree of all rows as text, for search 0.
 
 
 class Assessment(Record, frozen=True, kw_only=True):
     """How one subset did on an outer fold."""
 
     loss: float | None  # None where the metric is undefined, as ROC AUC is on one class.
-    size: float
     rows: int  # Training rows, which are fewer than the fold has if they were sampled.
     # For the estimate: zlib of little-endian float64, test rows x 1, the predicted class or value.
     predictions: bytes
@@ -164,19 +146,26 @@ class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     search: int
     learner: str
     front: tuple[Member, ...]  # Smallest first.
-    choice: int  # The recommended member.
+    choice: (
+        int  # The member that the search itself would pick. A ring's is only used if the run is cut short.
+    )
     rows: int  # How many rows the search used, which is fewer than it had if they were sampled.
     evaluations: int  # Of the conclusion alone.
-    selected: Assessment | None = None
-    all_features: Assessment | None = None
-    no_features: Assessment | None = None
-    evidence: bytes = b""  # zlib of little-endian float32, test rows x outputs, for the test of signal.
-    changes: tuple[Change, ...] = ()
+    guess: float = 0.0  # The search score of no features on the outer fold; -FAILED if it has none.
     failing: tuple[int, ...] = ()  # For search 0: features with which the learner always failed.
 
-    @property
-    def chosen(self) -> tuple[int, ...]:
-        return self.front[self.choice].features
+
+class Appraisal(Record, frozen=True, kw_only=True, tag="appraisal"):
+    """How an outer fold did with its subset of the size that the other folds chose."""
+
+    search: int
+    selected: Assessment
+    all_features: Assessment
+    no_features: Assessment
+    evidence: (
+        bytes  # zlib of little-endian float32, test rows x outputs: probabilities, or centred predictions.
+    )
+    changes: tuple[Change, ...] = ()
 
 
 class Rank(Record, frozen=True, kw_only=True, tag="rank"):
@@ -199,17 +188,6 @@ class _Briefed(Record, frozen=True, kw_only=True):
         return self.brief.search
 
 
-class Race(_Briefed, frozen=True, kw_only=True, tag="race"):
-    """A task for any island agent. Its result is a Trial."""
-
-    heat: bool = False
-    shortlist: tuple[Step, ...] = ()  # For a user's estimator: the only subsets to score.
-
-    @property
-    def key(self) -> str:
-        return f"{self.search}/{'heat' if self.heat else 'race'}/{self.brief.learner}"
-
-
 class Evolve(_Briefed, frozen=True, kw_only=True, tag="evolve"):
     """A task for the ring: take these islands on to any later epoch. Its result is a Checkpoint."""
 
@@ -230,5 +208,16 @@ class Conclude(_Briefed, frozen=True, kw_only=True, tag="conclude"):
         return f"{self.search}/conclude"
 
 
-Task = Rank | Race | Evolve | Conclude
-Finding = Ranking | Trial | Checkpoint | Outcome
+class Appraise(_Briefed, frozen=True, kw_only=True, tag="appraise"):
+    """A task for any island agent, once every search has ended. Its result is an Appraisal."""
+
+    front: tuple[Member, ...]
+    point: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.search}/appraise"
+
+
+Task = Rank | Evolve | Conclude | Appraise
+Finding = Ranking | Checkpoint | Outcome | Appraisal

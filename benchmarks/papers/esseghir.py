@@ -17,6 +17,7 @@ from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
 from skerry.selection.searches.papers.steady_state import POOL, POPULATION
@@ -85,7 +86,7 @@ def filtered(name, method, seed):
             mask = verdict.scores > verdict.scores.mean()
             if verdict.selected is not None:
                 mask = np.isin(range(table.features), verdict.selected)
-        scorer = LEARNERS["nb"].scorer(table, np.arange(table.features), [(train, test)], problem.metric)
+        scorer = scorer_of(LEARNERS["nb"], table, np.arange(table.features), [(train, test)], problem.metric)
         errors += scorer.score(mask[None])[0, LOSS] * len(test)
         sizes.append(mask.sum())
     return {"estimate": 100 * errors / table.rows, "features": np.mean(sizes)}

@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.common import cpu_seconds, path_of, print_table, table_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.records import Island
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.ledger import Ledger
@@ -34,7 +35,7 @@ class Recorder:
     """A scorer that notes what the search asks of it."""
 
     def __init__(self, batches, *arguments):
-        self.batches, self.scorer = batches, LEARNERS["c45"].scorer(*arguments)
+        self.batches, self.scorer = batches, scorer_of(LEARNERS["c45"], *arguments)
 
     def score(self, masks):
         self.batches.append(masks.copy())
@@ -67,7 +68,7 @@ def compare(name):
     split, batches = search(problem)
 
     def ours():
-        scorer = LEARNERS["c45"].scorer(table, np.arange(table.features), [split], problem.metric)
+        scorer = scorer_of(LEARNERS["c45"], table, np.arange(table.features), [split], problem.metric)
         return np.concatenate([scorer.score(batch) for batch in batches])
 
     seconds, scores = cpu_seconds(ours)

@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 from benchmarks.common import cpu_seconds
 from skerry.interfaces.estimators import as_frame
 from skerry.selection.learners import LEARNERS
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.metrics import ACCURACY
 
 QUICK = ("linear", "nb", "knn")  # With `kernel` or `boost`, the wrappers would need days.
@@ -23,7 +24,8 @@ class Bench:
         self.table, self.splits, self.frame = table, splits, as_frame(table.values, table)
         everything = np.ones((1, table.features), bool)
         scorers = {
-            name: LEARNERS[name].scorer(table, np.arange(table.features), splits, ACCURACY) for name in QUICK
+            name: scorer_of(LEARNERS[name], table, np.arange(table.features), splits, ACCURACY)
+            for name in QUICK
         }
         self.learner = min(QUICK, key=lambda name: scorers[name].errors(everything)[0, 0])
         self.cells = np.arange(table.rows * table.features, dtype=float).reshape(table.rows, -1)
@@ -34,7 +36,7 @@ class Bench:
         return self
 
     def scorer(self, columns, splits):
-        return LEARNERS[self.learner].scorer(self.table, columns, splits, ACCURACY)
+        return scorer_of(LEARNERS[self.learner], self.table, columns, splits, ACCURACY)
 
     def accuracy(self, masks):
         return 1 - self._scorer.errors(masks)[:, 0]

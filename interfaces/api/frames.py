@@ -11,7 +11,8 @@ def front(result: Result) -> pd.DataFrame:
     points = pd.DataFrame(map(msgspec.structs.asdict, result.front)).rename_axis("point")
     points.insert(0, "n_features", points["features"].map(len))
     points["outer_loss"] = points["outer_loss"].astype(float)
-    return points.drop(columns=[name for name in ("tree_size", "tree") if points[name].isna().all()])
+    empty = [name for name in ("tree_size", "tree") if points[name].isna().all()]
+    return points.drop(columns=[*empty, "tuning"])
 
 
 def worth(result: Result) -> pd.DataFrame | None:

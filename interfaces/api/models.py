@@ -11,9 +11,8 @@ from sklearn import metrics
 from ...selection.analysis.result import Result
 from ...selection.arrays import Floats, Ints
 from ...selection.errors import InputError
-from ...selection.metrics import metric_named
+from ...selection.learners import learner_named
 from ...selection.metrics.base import ONE_SIDED, Metric
-from ...selection.searches import learner_for
 from ..estimators.fitting import Material, columns_of, fitted
 from ..estimators.later_rows import like_training
 from ..tables.dataframes import take
@@ -53,8 +52,8 @@ class Models:
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:
             return self._model(point).predict(self._input(point, X))
-        outputs = self._outputs(point, X)
-        return outputs[:, 0] if self.labels is None else self.labels[outputs.argmax(axis=1)]
+        predictions = self._model(point).predictions(self._outputs(point, X))
+        return predictions if self.labels is None else self.labels[predictions]
 
     def probabilities(self, point: int, X: Any, classes: np.ndarray) -> Floats:
         """Rows x `classes`."""
@@ -88,22 +87,19 @@ class Models:
 
     def _model(self, point: int) -> Any:
         if self._fitted is None or self._fitted[0] != point:
-            self._fitted = point, self._fit(self._places(point))
+            self._fitted = point, self._fit(point)
         return self._fitted[1]
 
-    def _fit(self, features: Ints) -> Any:
-        from ...selection.run.ending.final_model import FinalModel
+    def _fit(self, point: int) -> Any:
+        from ...selection.analysis.final_model import final_model
 
-        result, learner = self._result, learner_for(self._result.learner, self._result.settings)
         if self._material:
-            return fitted(self._material, features)
-        if not learner.model:
+            return fitted(self._material, self._places(point))
+        if (learner := learner_named(self._result.learner)).imports:
             raise InputError(
                 f"{learner.name} ran on a platform's agents, not here. Fit it on what transform gives."
             )
-        return FinalModel(
-            self._table, features.tolist(), learner, metric_named(result.metric), result.settings.seed
-        )
+        return final_model(self._table, self._places(point).tolist(), self._result, point)
 
 
 def scorer_for(metric: Metric, labels: Any) -> Any:

@@ -147,6 +147,7 @@ def _settings(selector: Bunch, **known: Any) -> Settings:
         "search",
         "evaluations",
         "islands",
+        "tolerance",
         "max_features",
         "max_cost",
         "time_limit",

@@ -11,7 +11,7 @@ from ...selection.arrays import Masks, Split
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import LEARNERS, check_target
-from ...selection.learners.scorer import ModelScorer
+from ...selection.learners.scorer import scorer_of
 from ...selection.metrics import ACCURACY, RMSE
 from ..tables.dataframes import to_table
 
@@ -36,10 +36,8 @@ def score_subsets(
     masks = _checked_masks(masks, table.features)
     metric = RMSE if table.regression else ACCURACY
     columns = np.arange(table.features)
-    scores = ModelScorer(entry.load(), table, columns, _splits(table, cv, groups), metric).errors(masks)
-    return pd.DataFrame(scores, columns=["error", "tree_size"]).iloc[
-        :, : 1 if entry.size.counts_features else 2
-    ]
+    scores = scorer_of(entry, table, columns, _splits(table, cv, groups), metric).errors(masks)
+    return pd.DataFrame(scores, columns=["error", "tree_size"]).iloc[:, : 2 if entry.own_size else 1]
 
 
 def _checked_masks(masks: Any, features: int) -> Masks:

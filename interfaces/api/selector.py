@@ -49,10 +49,12 @@ class IslandSelector(ColumnSelector):
         estimator or pipeline, or "module:factory".
     cv : int, splitter or list of (train, test), optional
         The inner folds, which score a subset. A time-ordered or custom splitter governs the outer folds too.
-    outer : int or splitter, default=10
-        The folds behind the estimate. 0 skips it.
+    outer : int or splitter, optional
+        The folds behind the estimate: by default 10, and down to 3 on a long table. 0 skips the estimate.
     scoring : str or scorer, optional
         By default accuracy; balanced accuracy if one class has over 80% of the rows; RMSE for regression.
+    tolerance : float, optional
+        The share of the gain over guessing that may be given up for a smaller subset. Raise it for fewer features.
     max_features : int, optional
     costs : dict, optional
         What each column costs, by name or position. One that is left out costs 1. The front is then of loss against
@@ -120,8 +122,9 @@ class IslandSelector(ColumnSelector):
         estimator: Any = "auto",
         *,
         cv: Any = None,
-        outer: Any = 10,
+        outer: Any = None,
         scoring: Any = None,
+        tolerance: float | None = None,
         max_features: int | None = None,
         costs: Any = None,
         max_cost: float | None = None,
@@ -146,6 +149,7 @@ class IslandSelector(ColumnSelector):
         self.cv = cv
         self.outer = outer
         self.scoring = scoring
+        self.tolerance = tolerance
         self.max_features = max_features
         self.costs = costs
         self.max_cost = max_cost
@@ -201,7 +205,7 @@ class IslandSelector(ColumnSelector):
         return self.transform(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """By the winning learner, fitted on the chosen columns of the rows that `fit` saw."""
+        """By the chosen point's model, fitted on the chosen columns of the rows that `fit` saw."""
         X = as_pandas(self._chosen(X))
         return self._models.predict(self._point, X)
 

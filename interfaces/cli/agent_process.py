@@ -31,7 +31,7 @@ from ...selection.errors import InputError
 from ...selection.filters import FILTERS
 from ...selection.problem import Problem
 from ...selection.run import packing
-from ...selection.run.race.standings import entrants
+from ...selection.searches import search_class
 from ..text import printable
 
 
@@ -72,7 +72,7 @@ def _born_with(path: bytes) -> tuple[str, Problem | None]:
     problem = packing.unpack(packed)
     for name in problem.filters:
         FILTERS[name].load()
-    for learner in (problem.learner, *entrants(problem)):
+    for learner in search_class(problem.settings.search).plan(problem).distinct:
         if learner.model:
             learner.load()
     return blob_of(packed).sha256, problem

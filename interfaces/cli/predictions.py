@@ -7,26 +7,27 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...selection.analysis.final_model import final_model
 from ...selection.analysis.result import Result
 from ...selection.arrays import Floats
 from ...selection.data.table import Table
-from ...selection.metrics import metric_named
-from ...selection.run.ending.final_model import FinalModel
-from ...selection.searches import learner_for
+from ...selection.learners import learner_named
 from ..tables.reading.grid import Grid
 from ..text import cause_of
 
 
-def predictions(table: Table, features: Sequence[int], result: Result, values: Floats) -> dict[str, Any]:
-    learner = learner_for(result.learner, result.settings)
+def predictions(table: Table, result: Result, point: int, values: Floats) -> dict[str, Any]:
+    learner, features = (
+        learner_named(result.learner),
+        list(map(table.names.index, result.front[point].features)),
+    )
     if learner.imports:
         return _by_estimator(table, features, learner.name, values)
-    outputs = FinalModel(table, features, learner, metric_named(result.metric), result.settings.seed).outputs(
-        values
-    )
+    model = final_model(table, features, result, point)
+    outputs = model.outputs(values)
     if table.regression:
-        return {"prediction": outputs[:, 0]}
-    return _of_classes(np.array(table.classes, object)[outputs.argmax(axis=1)], table.classes, outputs)
+        return {"prediction": model.predictions(outputs)}
+    return _of_classes(np.array(table.classes, object)[model.predictions(outputs)], table.classes, outputs)
 
 
 def with_columns(grid: Grid, columns: dict[str, Any]) -> Grid:

@@ -72,7 +72,7 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
         say(title, "bold")
         for row in rows:
             say(row)
-        out.print()
+        say(f"  {sentences.against_all_features(result)}".rstrip())
     say(sentences.verdict(result))
     for line in filter(None, [sentences.sureness(result), evidence.related(result)]):
         say(line)
@@ -80,6 +80,7 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
         None,
         [
             sentences.learner(result),
+            sentences.threshold(result),
             *sentences.caveats(result),
             evidence.failing(result),
             sentences.search_score(result),
@@ -116,7 +117,7 @@ def _print_names(result: Result, out: Console) -> int:
 def _print_worth(result: Result, out: Console) -> int:
     assert result.worth
     assert result.stability
-    shown, forced = result.worth[:_WORTH_LINES], sentences.forced(result)
+    shown, forced = evidence.by_group(result.worth)[:_WORTH_LINES], sentences.forced(result)
     out.print(
         f"The outer folds that chose each too, and the rise in {evidence.rise_title(result.metric)} without it:",
         style="dim",
@@ -131,10 +132,10 @@ def _print_worth(result: Result, out: Console) -> int:
     for entry in shown:
         share = "forced" if entry.feature in forced else f"{result.stability.frequency[entry.feature]:.0%}"
         figures = (share, evidence.rise(entry, result.metric), evidence.interval(entry, result.metric))
-        cells = (entry.feature, *figures, ", ".join(entry.substitutes[:2]))
+        cells = (entry.name, *figures, ", ".join(entry.substitutes[:2]))
         table.add_row(*(Text(printable(cell)) for cell in cells[: 4 + swappable]))
     out.print(table)
-    return len(shown)
+    return sum(1 + len(entry.together) for entry in shown)
 
 
 def _estimate(result: Result) -> list[str]:

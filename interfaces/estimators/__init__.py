@@ -1,5 +1,6 @@
 """A user's own estimator or pipeline as the learner of a run."""
 
+import dataclasses
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,13 +14,13 @@ from ...selection.data.folds import folds
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.metrics.base import Metric
+from ...selection.plan import FEWEST_FOLDS
 from ...selection.problem import Problem
 from ...selection.randomness import stream
 from ...selection.records import Checkpoint, Island, Point
-from ...selection.run import budget
+from ...selection.run.briefing import brief_for
 from ...selection.run.ledger import Ledger
-from ...selection.run.planning import brief_for
-from ...selection.run.race.standings import shortlists
+from ...selection.searches import search_class
 from ...selection.searches.scored import pack
 from ..importing import imported
 from ..tables.reading.grid import sparse_columns
@@ -29,6 +30,8 @@ from .fitting import Failure, Material, weight_parameter
 from .patience import OUT_OF_TIME, Patience
 from .pool import Pool
 from .scorer import EstimatorScorer
+
+_TRIED_WHEN_OTHERS_SEARCH = 7  # Subsets in a search: all features, and two of each island.
 
 
 class UserEstimator:
@@ -72,10 +75,9 @@ class UserEstimator:
         table, settings = problem.table, problem.settings
         rng = stream(settings.seed, "forecast")
         rows = np.arange(table.rows)
+        plan = search_class(settings.search).plan(problem)
         splits = (
-            problem.inner[0]
-            if problem.inner
-            else folds(table, rows, settings.inner or problem.learner.folds, rng)
+            problem.inner[0] if problem.inner else folds(table, rows, settings.inner or FEWEST_FOLDS, rng)
         )
         self._pool.warm()
         self.keep_to(settings.time_limit)
@@ -89,16 +91,15 @@ class UserEstimator:
         if not seconds:
             undefined = f"{problem.metric.name} is undefined on every fold."
             raise InputError(f"{self.name} failed on every subset tried: {self.last_failure or undefined}")
-        evaluations = (
-            budget.SHORTLIST
-            if shortlists(problem)
-            else budget.evaluations(problem, problem.learner, len(problem.genes))
+        subsets = min(plan.proposals[0], 2 ** min(len(problem.genes), 40)) * plan.learners.count(
+            problem.learner
         )
-        subsets = min(evaluations, 2 ** min(len(problem.genes), 40)) * problem.searches
-        expected = min(float(np.median(seconds)) * subsets / workers, settings.time_limit or np.inf)
-        return (
-            f"{self.name} will be fitted about {subsets * len(splits):,} times: roughly {duration(expected)}."
+        inner = _TRIED_WHEN_OTHERS_SEARCH if len(plan.distinct) > 1 else subsets
+        fits = (inner * len(splits) + len(plan.bounds) + problem.learner.appraisals) * problem.searches
+        expected = min(
+            float(np.median(seconds)) * fits / len(splits) / workers, settings.time_limit or np.inf
         )
+        return f"{self.name} will be fitted about {fits:,} times: roughly {duration(expected)}."
 
     def salvage(self, ledger: Ledger) -> None:
         """After an interruption, give a ledger with no checkpoint yet the best subsets that were scored.
@@ -108,7 +109,7 @@ class UserEstimator:
         problem, whole = ledger.problem, ledger.accounts[0]
         if whole.checkpoint or not self._best:
             return
-        whole.brief = brief_for(problem, 0, problem.learner.name, [])
+        whole.brief = brief_for(problem, dataclasses.replace(ledger.plan, genes=len(problem.genes)), 0, [])
         firsts = [gene[0] for gene in whole.brief.genes]
         archive = tuple(
             Point(subset=pack(np.isin(firsts, features)), score=score, loss=loss, size=size)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...selection.arrays import Floats, Ints, Masks, Split
 from ...selection.data.table import Table
-from ...selection.learners.base import Forecast, Probe
+from ...selection.learners.base import Forecast
 from ...selection.metrics.base import Judge, Metric
 from ...selection.records import FAILED
 from .fitting import Answer, Failure, Request
@@ -47,14 +47,7 @@ class EstimatorScorer:
         return bool(self.score(np.ones((1, len(self._columns)), dtype=bool))[0, 0] < FAILED)
 
     def forecast(self, mask: Masks) -> Forecast:
-        return self._forecast(self._answer(mask, evidence=True), float(mask.sum()))
-
-    def probe(self, masks: Masks) -> Probe:
-        answer, unknown = (
-            self._answer(masks, evidence=self._metric.scorer is None),
-            np.zeros((len(self._splits), len(masks))),
-        )
-        return Probe(*self._scores(masks, answer), self._forecast(answer, 0).parts, unknown)
+        return self._forecast(self._answer(mask, evidence=True))
 
     def _scores(self, mask: Masks, answer: Answer | Failure) -> tuple[float, float]:
         if isinstance(answer, Failure) or not np.isfinite(loss := self._loss(answer)):
@@ -64,11 +57,11 @@ class EstimatorScorer:
             self._scored(self._columns[mask], score, loss)
         return score, loss
 
-    def _forecast(self, answer: Answer | Failure, size: float) -> Forecast:
+    def _forecast(self, answer: Answer | Failure) -> Forecast:
         if isinstance(answer, Failure):
             rows, undefined = len(self._judge.truth), np.full(len(self._splits), np.nan)
             evidence = np.zeros((rows, max(len(self._classes), 1)))
-            return Forecast(np.full(rows, np.nan), evidence, undefined, undefined, size)
+            return Forecast(np.full(rows, np.nan), evidence, undefined, undefined)
         losses, ties, spans = self._losses(answer), self._tie_break(answer), self._judge.spans
         parts = self._judge.parts(self._outputs(answer)) if self._metric.compiled else None
         return Forecast(
@@ -76,7 +69,6 @@ class EstimatorScorer:
             evidence=answer.predictions[:, None] if answer.evidence is None else answer.evidence,
             losses=losses,
             parts=losses + [ties[span].mean() for span in spans] if parts is None else parts + ties,
-            size=size,
         )
 
     def _answer(self, mask: Masks, evidence: bool) -> Answer | Failure:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ...selection.learners import learner_named
 from ...selection.learners.base import ScorerFactory
-from ...selection.records import Checkpoint, Conclude, Evolve, Finding, Island, Race, Rank
+from ...selection.records import Appraise, Checkpoint, Conclude, Evolve, Finding, Island, Rank
 from ...selection.run.epoch_span import EpochSpan, Turn, in_flight
 from ...selection.run.ledger import Ledger
 from ...selection.run.work import Work
@@ -18,7 +18,7 @@ from .contention import Contention
 SPAN_SECONDS = 1.0  # About the most that an interruption loses, unless one epoch takes longer.
 _TICK_SECONDS = 0.1
 
-_Job = Turn | Rank | Race | Conclude
+_Job = Turn | Rank | Conclude | Appraise
 
 
 def cores() -> int:
@@ -82,7 +82,7 @@ class _Threads:
         self._record = record
         self._born = time.monotonic() - elapsed
         self._offered: set[str] = set()
-        self._waiting: list[Rank | Race | Conclude] = []
+        self._waiting: list[Rank | Conclude | Appraise] = []
         self._spans: dict[int, _OpenSpan] = {}
         self._strides: dict[int, int] = {}  # Epochs in each search's next span.
         self._hands: Counter[int] = Counter()  # Workers on each search.

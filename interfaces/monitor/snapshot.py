@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from ...agents.run_folder import REPORT, RunFolder
 from ...protocols.wire.contents import RunListing, RunState
 from ...selection.analysis.result import front_so_far, result_of
-from ...selection.learners import learner_named
 from ...selection.run.ledger import Account, Ledger
 from ..progress import stage
 from ..reports import sentences
@@ -136,9 +135,7 @@ def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
     return {
         "index": index,
         "learner": account.brief.learner if account.brief else None,
-        "size": (
-            learner_named(account.brief.learner) if account.brief else ledger.problem.learner
-        ).size.title,
+        "size": ledger.plan.measure.title,
         "priced": ledger.problem.priced,  # If so, the front's sizes are costs.
         "epochs": account.brief.epochs if account.brief else None,
         "front": [(member.size, member.score) for member in front],

@@ -1,5 +1,7 @@
 """What a result says of single features, in words: their worth, their substitutes, their cost and their q-values."""
 
+from collections.abc import Sequence
+
 from ...selection.analysis.result import Result
 from ...selection.analysis.worth import Swap, Worth
 from ...selection.filters.base import FDR
@@ -13,19 +15,35 @@ Q_VALUE = (
 )
 
 
+def by_group(worth: Sequence[Worth]) -> list[Worth]:
+    """Features that go together have one entry, that of the first."""
+    seen: set[str] = set()
+    firsts = []
+    for entry in worth:
+        firsts += [] if entry.feature in seen else [entry]
+        seen.update(entry.together)
+    return firsts
+
+
 def related(result: Result) -> str:
     if result.related is None:
         return ""
     if not result.related:
-        return "No feature passes the test of being related to the target, alone or with one other."
+        return "No feature passes the test of being related to the target, alone or with others."
     count = f"{len(result.related):,} of {counted(result.data.features, 'feature')}"
-    return f"Related to the target, needed or not: {count}, with at most {FDR:.0%} false finds expected."
+    sets = f" More together than apart: {'; '.join(map(listed, result.sets))}." if result.sets else ""
+    return (
+        f"Related to the target, needed or not: {count}, with at most {FDR:.0%} false finds expected.{sets}"
+    )
 
 
 def cost(result: Result) -> str:
     if not result.settings.priced or result.choice is None or not result.selected:
         return ""
-    chosen, best = result.front[result.choice].cost or 0, result.front[-1].cost or 0
+    lowest = min(
+        result.front, key=lambda point: point.search_score if point.outer_loss is None else point.outer_loss
+    )
+    chosen, best = result.front[result.choice].cost or 0, lowest.cost or 0
     cap = "" if result.settings.max_cost is None else f" of at most {amount(result.settings.max_cost)}"
     rival = f" The best-scoring subset costs {amount(best)}." if best > chosen else ""
     return f"Cost: {amount(chosen)}{cap}.{rival}"

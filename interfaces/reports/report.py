@@ -187,12 +187,21 @@ def _words(result: Result, origin: Origin, seconds: float) -> Words:
         verdict=sentences.verdict(result),
         alarms=sentences.alarms(result, origin.alarms),
         loss=metric_named(result.metric).loss_name,
-        size=learner_named(result.learner).size.title,
+        size=learner_named(result.learner).own_size or "number of features",
         stability=sentences.sureness(result),
         learner=sentences.learner(result),
         search_score=sentences.search_score(result),
         caveats=list(
-            filter(None, [evidence.cost(result), *sentences.caveats(result), evidence.failing(result)])
+            filter(
+                None,
+                [
+                    sentences.against_all_features(result),
+                    sentences.threshold(result),
+                    evidence.cost(result),
+                    *sentences.caveats(result),
+                    evidence.failing(result),
+                ],
+            )
         ),
         effort=f"The {result.settings.search} search scored {counted(result.evaluations, 'subset')}{took}.",
         plain=plain_answer(result),

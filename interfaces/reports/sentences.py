@@ -11,7 +11,7 @@ from ...selection.analysis.stability import agreement
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import FAILED
-from ..text import LEAK, counted, leak_line, listed
+from ..text import LEAK, counted, leak_line, listed, quoted
 
 
 def loss(value: float | None, metric: str) -> str:
@@ -65,11 +65,13 @@ def verdict(result: Result) -> str:
         return f"There is signal, but too little to bring the {name} below that of no features."
     if estimate.all_features is None:
         return "They beat guessing. The learner failed on all features together."
-    if estimate.all_features < low:
+    # A result from before 0.3.0 has no paired interval, and only that of the estimate to go by.
+    least, most = estimate.difference_interval or (low - estimate.all_features, high - estimate.all_features)
+    if least > 0:
         return "All features together did better: cut the table only if fewer columns are worth that."
     if estimate.all_features_rows and estimate.all_features_rows < (estimate.selected_rows or math.inf):
         return "They beat guessing. The comparison with all features is uneven: that model learned from fewer rows."
-    if estimate.all_features > high:
+    if most < 0:
         return "On unseen rows, selecting did better than keeping every feature."
     if estimate.all_features < estimate.selected:
         return "All features together did a little better, but within the interval."
@@ -102,11 +104,10 @@ def sureness(result: Result) -> str:
     held = set(forced(result))
     if not held:
         return stability(result.stability.index)
-    free = {name: n for n, name in enumerate(name for name in result.stability.frequency if name not in held)}
-    chosen = [[free[name] for name in fold.selected if name in free] for fold in result.folds]
-    if not any(chosen):
+    free = [share for name, share in result.stability.frequency.items() if name not in held]
+    if not any(free):
         return "No outer fold added a feature to those that were forced."
-    return f"{stability(agreement(chosen, list(free)).index)} Forced features are not counted."
+    return f"{stability(agreement(free, len(result.folds), result.stability.shared))} Forced features are not counted."
 
 
 def resume_command(folder: Path, learner: str) -> str:
@@ -118,7 +119,9 @@ def stability(index: float) -> str:
         return f"Stability {index:.2f}: the outer folds chose much the same features."
     if index >= 0.4:
         return f"Stability {index:.2f}: the outer folds agree on a core, and differ on the rest."
-    return f"Stability {index:.2f}: the outer folds differ, so other subsets may do as well."
+    return (
+        f"Stability {index:.2f}: the outer folds agree little beyond chance, so other subsets may do as well."
+    )
 
 
 def search_score(result: Result) -> str:
@@ -132,16 +135,45 @@ def search_score(result: Result) -> str:
     return f"Search score, optimistic: {seen}."
 
 
+def model(result: Result, point: int) -> str:
+    """What predicts with a point of the front."""
+    blend = result.front[point].blend
+    if len(blend) < 2:
+        return next(iter(blend), result.learner)
+    *others, last = (f"{name} ({weight:.0%})" for name, weight in blend.items())
+    return f"a blend of {', '.join(others)} and {last}"
+
+
 def learner(result: Result) -> str:
-    if not result.race:
+    if result.choice is None or len(result.blend) < 2:
         return f"Learner: {result.learner}."
-    field = sorted(result.race.items(), key=lambda entry: entry[1])
-    scores = ", ".join(f"{name} {'failed' if score >= FAILED else f'{score:.3g}'}" for name, score in field)
-    if result.learner not in result.race:
-        return f"The race of learners was not over ({scores})."
-    wins = sum(fold.learner == result.learner for fold in result.folds)
-    folds = f" and in {wins} of {len(result.folds)} outer folds" if result.folds else ""
-    return f"Learner: {result.learner}. It won the race on all rows ({scores}){folds}."
+    return f"Model: {model(result, result.choice)}."
+
+
+def threshold(result: Result) -> str:
+    """Where a balanced metric has put the line between the classes."""
+    if result.threshold is not None:
+        positive = quoted(result.data.positive or "")
+        where = f"{positive} is predicted where its probability is over {result.threshold:.3g}"
+    elif metric_named(result.metric).evens_classes and learner_named(result.learner).smoothed:
+        where = "the class is predicted whose probability is highest against its share of the rows"
+    else:
+        return ""
+    return f"Probabilities are those of the real class shares. So that classes count alike, {where}."
+
+
+def against_all_features(result: Result) -> str:
+    estimate = result.estimate
+    if not (
+        estimate and estimate.difference_interval and estimate.all_features is not None and result.selected
+    ):
+        return ""
+    scale, unit = (100, " points") if metric_named(result.metric).percent else (1, "")
+    gap, low, high = (
+        scale * x for x in (estimate.selected - estimate.all_features, *estimate.difference_interval)
+    )
+    style = "+z.1f" if unit else "+z.3g"
+    return f"Selected less all features: {gap:{style}}{unit} (95% interval {low:{style}} to {high:{style}})."
 
 
 def caveats(result: Result) -> list[str]:

@@ -15,7 +15,7 @@ from ...selection.errors import InputError
 from ...selection.metrics.base import Metric
 from ...selection.problem import Problem
 from ...selection.randomness import stream
-from ...selection.run.definition import define_problem
+from ...selection.run.definition import define_problem, outer_count, outer_folds
 from .dataframes import take
 from .preparation import Prepared
 
@@ -72,6 +72,7 @@ def problem_with_splits(
         settings, cv = replace(settings, inner=int(cv)), None
     if isinstance(outer, Integral):
         settings, outer = replace(settings, outer=int(outer)), None
+    settings = replace(settings, outer=(folds_asked := outer_count(table, settings)))
     cv, outer = _materialised(cv, prepared), _materialised(outer, prepared)
     if cv is None and outer is None and times is not None:
         fewest = 2 if not settings.outer else 4 if table.groups is None else 3
@@ -82,7 +83,7 @@ def problem_with_splits(
         # Each stretch is tested in parts if there are groups, so fewer stretches make as many folds.
         parts = 1 if table.groups is None else _PARTS
         cv = _Forward(-(-max(2, settings.inner or 5) // parts))
-        outer = _Forward(max(1, settings.outer // parts), later_half=True) if settings.outer else None
+        outer = _Forward(max(1, folds_asked // parts), later_half=True) if settings.outer else None
     if cv is None and isinstance(outer, sk.TimeSeriesSplit):
         cv = sk.TimeSeriesSplit(settings.inner or 5, gap=outer.gap, max_train_size=outer.max_train_size)
     cutter = _Cutter(prepared, settings.seed, X)
@@ -90,10 +91,10 @@ def problem_with_splits(
         table, settings, metric=metric
     )  # So that a fault of the table is not blamed on a splitter.
     if outer is None and cv is not None and settings.outer:
-        outer = _outer_like(cv, settings.outer, len(np.unique(times)) if times is not None else table.rows)
+        outer = _outer_like(cv, folds_asked, len(np.unique(times)) if times is not None else table.rows)
     if cv is None and outer is None:
         return plain
-    folds = plain.outer if outer is None else cutter.splits(outer, np.arange(table.rows))
+    folds = outer_folds(table, settings) if outer is None else cutter.splits(outer, np.arange(table.rows))
     trainings = [np.arange(table.rows), *(train for train, _ in folds)]
     inner = None if cv is None else [cutter.splits(cv, rows) for rows in trainings]
     return define_problem(table, settings, metric=metric, outer=folds, inner=inner)

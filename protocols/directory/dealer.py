@@ -32,7 +32,7 @@ class Dealer:
         self._hosts: dict[int, tuple[str, ...]] = {}  # Of each search's last span.
         self._first_spans: dict[tuple[str, int], int] = {}  # The deal, by agent and search.
         self._prepared: set[tuple[str, int]] = set()  # Agents, and the searches that they have evolved.
-        self._islands = problem.settings.islands or 4  # In a search, until one has been dealt.
+        self._islands = len(ledger.plan.learners)  # In a search, until one has been dealt.
         self._short: dict[str, tuple[Task, str]] = {}  # A short task of each kind, and who last did it.
         self._ring: dict[str, float] = {}  # Each island agent's slowness.
         self._main = 0  # How many of the open searches are for the quick agents.

@@ -10,17 +10,17 @@ from typing import Protocol
 from ...selection.errors import InputError
 from ...selection.learners import Learner
 from ...selection.records import (
+    Appraisal,
+    Appraise,
     Checkpoint,
     Conclude,
     Evolve,
     Finding,
     Island,
     Outcome,
-    Race,
     Rank,
     Ranking,
     Task,
-    Trial,
 )
 from ...selection.run.ledger import Ledger
 from ..checks import islands_misfit, misfit
@@ -164,10 +164,7 @@ class Scheduler:
                 return self._take_islands(deal, sender, share, islands, finished, now)
             case Rank(search=search, filter=name), Ranking() as found if found.filter == name:
                 pass
-            case Race(search=search) as race, Trial() as found if (found.learner, found.heat) == (
-                race.brief.learner,
-                race.heat,
-            ):
+            case Appraise(search=search), Appraisal() as found:
                 pass
             case Conclude(search=search), Outcome() as found:
                 pass

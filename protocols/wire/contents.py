@@ -6,16 +6,16 @@ import msgspec
 from msgspec import Meta
 
 from ...selection.records import (
+    Appraisal,
+    Appraise,
     Brief,
     Conclude,
     Finding,
     Island,
     Migrant,
     Outcome,
-    Race,
     Rank,
     Ranking,
-    Trial,
 )
 from ..journal import Origin
 
@@ -98,7 +98,7 @@ class SpanShare(Value, tag="leg", frozen=True):
         return self.brief.search
 
 
-Share = Load | Rank | Race | SpanShare | Conclude
+Share = Load | Rank | SpanShare | Conclude | Appraise
 
 
 class Evolved(Value, tag="islands", frozen=True):
@@ -117,9 +117,9 @@ class Mark(Value, array_like=True, frozen=True):
     """What a submitter already has of one search."""
 
     ranked: bool
-    raced: bool
     epoch: int
     concluded: bool
+    appraised: bool
 
 
 def _hyphenated(name: str) -> str:
@@ -255,7 +255,7 @@ class Job(_Request, frozen=True):
 
 
 class Finished(Content, frozen=True):
-    result: Ranking | Trial | Evolved | Outcome | None = None  # None for a Load.
+    result: Ranking | Evolved | Outcome | Appraisal | None = None  # None for a Load.
     seconds: Seconds = 0.0  # Spent computing.
     opening: Seconds = 0.0  # Those of a span's first turn, in which a search may have had to be prepared.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..problem import Problem
-from ..records import Outcome
+from ..records import Appraisal, Member
 from ..run.ledger import Ledger
 
 
@@ -12,12 +12,16 @@ class Finished:
     """The searches of a run that is complete."""
 
     problem: Problem
-    whole: Outcome  # Of the search on all rows.
-    folds: tuple[Outcome, ...]  # Of the outer folds, in order. There may be none.
+    front: tuple[Member, ...]  # Of the search on all rows.
+    choice: Member
+    # Of each outer fold, in order. There may be none.
+    choices: tuple[Member, ...]
+    folds: tuple[Appraisal, ...]
 
 
 def finished(ledger: Ledger) -> Finished | None:
-    if not ledger.finished:
+    whole, folds = ledger.accounts[0].outcome, tuple(a.appraisal for a in ledger.accounts if a.appraisal)
+    if not (whole and ledger.finished):
         return None
-    whole, *folds = (account.outcome for account in ledger.accounts if account.outcome)
-    return Finished(ledger.problem, whole, tuple(folds))
+    choices = tuple(ledger.choice(fold.search) for fold in folds)
+    return Finished(ledger.problem, whole.front, ledger.choice(0), choices, folds)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..data.folds import effective_rows
+from ..data.folds import effective_rows, variance_inflation
 from ..metrics.base import Metric
 from ..problem import Problem
 from ..randomness import stream
@@ -17,6 +17,7 @@ from .base import Finished
 _Z_INTERVAL = 1.959964  # 95%, two-sided.
 _SIGNAL_LEVEL = 0.01
 _RESAMPLES = 300
+_MOST_UNITS, _MANY_ROWS = 2_000, 50_000
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -29,6 +30,8 @@ class Estimate(msgspec.Struct, frozen=True):
     # If the outer models learned from a sample, to stay within the budget: how many rows it had.
     selected_rows: int | None = None
     all_features_rows: int | None = None
+    # The 95% interval of `selected` less `all_features`, from the same rows.
+    difference_interval: tuple[float, float] | None = None
 
 
 def estimate(run: Finished) -> Estimate | None:
@@ -42,11 +45,9 @@ def estimate(run: Finished) -> Estimate | None:
     _, units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)
     truth, weights = table.target[rows], table.test_weights()[rows]
     pooled = metric.pooled is not None
-    # The folds share their training rows, so their losses move together. This is Nadeau and Bengio's correction to
-    # the variance that independent test rows would have.
-    inflation = 1 + len(rows) / float(np.mean([len(train) for train, _ in problem.outer]))
+    inflation = variance_inflation(problem.outer)
 
-    def overall(assessments: list[Assessment | None]) -> float | None:
+    def overall(assessments: list[Assessment]) -> float | None:
         losses = _losses(assessments)
         if not len(losses):
             return None
@@ -59,13 +60,24 @@ def estimate(run: Finished) -> Estimate | None:
     selected = overall(chosen)
     if selected is None:
         return None
+    wholes = [outcome.all_features for outcome in outcomes]
+    everything = overall(wholes)
+    both = [(a.loss, b.loss) for a, b in zip(chosen, wholes, strict=True) if None not in (a.loss, b.loss)]
+    gaps = -np.diff(np.array(both or [(0.0, 0.0)])).ravel()
     if pooled:
-        variance = _resampled_variance(problem, truth, _predictions(chosen), weights, units)
-        spread = _Z_INTERVAL * math.sqrt(inflation * variance)
+        ours, theirs = _resampled(
+            problem, truth, [_predictions(chosen), _predictions(wholes)], weights, units
+        )
+        spread = _Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours))
+        gap_spread = (
+            0.0 if everything is None else _Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours - theirs))
+        )
     else:
-        spread = spread_of_folds(_losses(chosen), problem)
+        spread, gap_spread = spread_of_folds(_losses(chosen), problem), spread_of_folds(gaps, problem)
+    gap = None if everything is None else selected - everything if pooled else float(gaps.mean())
     if problem.in_time_order:
         spread = max(spread, _spread_of_the_next(_losses(chosen)))
+        gap_spread = max(gap_spread, _spread_of_the_next(gaps))
     if metric.fraction:
         # A loss of exactly 0 or 1 has no spread to tell how many independent rows stand behind it.
         interval = _wilson(selected, spread, effective_rows(table, rows, metric.by_class) / inflation)
@@ -91,14 +103,15 @@ def estimate(run: Finished) -> Estimate | None:
     return Estimate(
         selected=selected,
         interval=interval,
-        all_features=overall([outcome.all_features for outcome in outcomes]),
+        all_features=everything,
         no_features=1 - 1 / len(np.unique(truth))
         if metric.evens_classes
         else overall([o.no_features for o in outcomes]),
         signal=p_value < _SIGNAL_LEVEL,
         p_value=p_value,
         selected_rows=_sampled(chosen, problem),
-        all_features_rows=_sampled([outcome.all_features for outcome in outcomes], problem),
+        all_features_rows=_sampled(wholes, problem),
+        difference_interval=None if gap is None else (gap - gap_spread, gap + gap_spread),
     )
 
 
@@ -174,17 +187,19 @@ def _ranks(values: Floats) -> Floats:
     return (np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5
 
 
-def _sampled(assessments: list[Assessment | None], problem: Problem) -> int | None:
+def _sampled(assessments: list[Assessment], problem: Problem) -> int | None:
     folds = zip(assessments, problem.outer, strict=True)
-    return min((a.rows for a, (train, _) in folds if a and a.rows < len(train)), default=None)
+    return min(
+        (a.rows for a, (train, _) in folds if a.rows < len(train) or problem.rows is not None), default=None
+    )
 
 
-def _losses(assessments: list[Assessment | None]) -> Floats:
-    return np.array([a.loss for a in assessments if a and a.loss is not None])
+def _losses(assessments: list[Assessment]) -> Floats:
+    return np.array([a.loss for a in assessments if a.loss is not None])
 
 
-def _predictions(assessments: list[Assessment | None]) -> Floats:
-    return np.concatenate([np.frombuffer(zlib.decompress(a.predictions), "<f8") for a in assessments if a])
+def _predictions(assessments: list[Assessment]) -> Floats:
+    return np.concatenate([np.frombuffer(zlib.decompress(a.predictions), "<f8") for a in assessments])
 
 
 def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floats) -> float:
@@ -193,16 +208,19 @@ def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floa
     return metric.pooled(truth, predictions, weight, metric.positive)
 
 
-def _resampled_variance(
-    problem: Problem, truth: np.ndarray, predictions: Floats, weights: Floats, units: Ints
-) -> float:
-    """Of the pooled loss, by drawing rows, or whole groups, with replacement."""
-    rng, count = stream(problem.settings.seed, "interval"), int(units.max()) + 1
+def _resampled(
+    problem: Problem, truth: np.ndarray, models: list[Floats], weights: Floats, units: Ints
+) -> Floats:
+    """Models x draws: the pooled loss of their predictions, on rows or whole groups drawn with replacement."""
+    rng, count, metric = stream(problem.settings.seed, "interval"), int(units.max()) + 1, problem.metric
+    if count > _MOST_UNITS:  # Drawing batches of them says the same, and is quicker.
+        units, count = rng.permutation(count)[units] % _MOST_UNITS, _MOST_UNITS
+    resamples = _RESAMPLES if metric.compiled and len(truth) <= _MANY_ROWS else _RESAMPLES // 3
     draws = (
-        np.bincount(rng.integers(count, size=count), minlength=count)
-        for _ in range(_RESAMPLES if problem.metric.compiled else _RESAMPLES // 3)
+        np.bincount(rng.integers(count, size=count), minlength=count)[units] * weights
+        for _ in range(resamples)
     )
-    return float(np.nanvar([_pooled(problem.metric, truth, predictions, d[units] * weights) for d in draws]))
+    return np.array([[_pooled(metric, truth, own, draw) for own in models] for draw in draws]).T
 
 
 def spread_of_folds(losses: Floats, problem: Problem) -> float:

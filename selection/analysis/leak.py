@@ -37,7 +37,5 @@ def leak(run: Finished) -> tuple[str, ...]:
             * (0.5 if metric.by_class else 1 - counts.max() / table.rows)
             * (not metric.needs_order)
         )
-    small = (
-        member for member in run.whole.front if len(member.features) <= MOST_FEATURES and member.loss <= bar
-    )
+    small = (member for member in run.front if len(member.features) <= MOST_FEATURES and member.loss <= bar)
     return next((tuple(table.names[feature] for feature in member.features) for member in small), ())

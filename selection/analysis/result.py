@@ -6,13 +6,14 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from ..choice.curve import by_search_score, offered, point_at
 from ..data.settings import Settings
 from ..filters import RELATED
 from ..filters.base import FDR
-from ..learners import AUTO, LEARNERS, learner_named
-from ..records import Member
+from ..learners import AUTO
+from ..records import FAILED, Member, Part
 from ..run.ledger import Ledger
-from ..searches.scored import Scored
+from ..searches.scored import Scored, front_of
 from .base import Finished, finished
 from .estimate import Estimate, estimate
 from .leak import leak
@@ -32,6 +33,7 @@ class Data(msgspec.Struct, frozen=True):
     target: str
     classes: tuple[str, ...]  # Empty for regression.
     weights: str | None = None  # The name of the rows' weights, if they have any.
+    positive: str | None = None  # Of two classes, the one that metrics and thresholds are about.
 
 
 class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,6 +45,15 @@ class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
     tree_size: float | None = None  # Averaged over the inner folds.
     tree: str | None = None
     cost: float | None = None
+    blend: dict[str, float] = {}  # Each learner's weight in this point's model, the largest first.
+    tuning: dict[str, tuple[float, ...]] = {}  # What the inner folds chose for each of them.
+
+    def parts(self, learner: str) -> tuple[Part, ...]:
+        """A point from before 0.3.0 has no blend, and its model is the result's `learner`."""
+        weights = self.blend or {learner: 1.0}
+        return tuple(
+            Part(learner=name, weight=w, tuning=self.tuning.get(name, ())) for name, w in weights.items()
+        )
 
 
 class Fold(msgspec.Struct, frozen=True):
@@ -54,7 +65,7 @@ class Fold(msgspec.Struct, frozen=True):
 class Result(msgspec.Struct, frozen=True):
     format: int
     status: Literal["complete", "interrupted"]
-    learner: str  # Under `auto`, the one that won the race on all rows.
+    learner: str  # Under `auto`, the largest part of the recommended point's blend.
     metric: str
     settings: Settings
     data: Data
@@ -64,7 +75,7 @@ class Result(msgspec.Struct, frozen=True):
     estimate: Estimate | None
     stability: Stability | None
     folds: tuple[Fold, ...]
-    race: dict[str, float]  # Each learner's search score in the race on all rows.
+    race: dict[str, float]  # Under `auto`, the best search score of each learner's islands on all rows.
     searched_rows: int | None  # Fewer than the table's if they were sampled.
     searched_features: int | None  # Fewer than the table's if they were screened.
     evaluations: int
@@ -73,6 +84,10 @@ class Result(msgspec.Struct, frozen=True):
     failing: tuple[str, ...] = ()  # Features with which the learner always failed.
     worth: tuple[Worth, ...] | None = None
     related: dict[str, float] | None = None  # The q-values of the features that pass, surest first.
+    blend: dict[str, float] = {}  # That of the recommended point.
+    sets: tuple[tuple[str, ...], ...] = ()  # Features that a test found to matter together.
+    # Of two classes, the probability of `data.positive` above which it is predicted, if that is not a half.
+    threshold: float | None = None
 
 
 def result_of(ledger: Ledger) -> Result:
@@ -83,18 +98,27 @@ def result_of(ledger: Ledger) -> Result:
     def named(features: tuple[int, ...]) -> tuple[str, ...]:
         return tuple(table.names[f] for f in features)
 
-    run, trials = finished(ledger), whole.heats | whole.trials
-    tested = run.folds if run else ()
+    run, of_model = finished(ledger), ledger.plan.measure.of_model
     analysed = {analysis.__name__: analysis(run) if run else None for analysis in ANALYSES}
-    members, choice = (whole.outcome.front, whole.outcome.choice) if whole.outcome else _so_far(ledger)
-    learner = whole.brief.learner if whole.brief else problem.learner.name
-    honest, tests = analysed["estimate"], whole.rankings.get(RELATED)
+    if whole.outcome:
+        members = offered(problem, whole.outcome.front)
+        choice = members.index(run.choice if run else whole.outcome.front[whole.outcome.choice])
+    else:
+        choice = by_search_score(members := front_so_far(ledger))
+    blend = members[choice].blend if members else ()
+    honest, metric = analysed["estimate"], problem.metric
     if honest and not honest.signal:
         analysed["worth"] = ()
+    losses = [_outer_loss(member, ledger) if run else None for member in members]
+    if honest:
+        losses[choice] = honest.selected
+    tilt = (
+        metric.tilt(table, np.arange(table.rows)) if metric.two_classes and problem.learner.smoothed else None
+    )
     return Result(
         format=FORMAT,
         status="complete" if ledger.finished else "interrupted",
-        learner=learner,
+        learner=blend[0].learner if blend else whole.brief.learner if whole.brief else problem.learner.name,
         metric=problem.metric.name,
         settings=problem.settings,
         data=Data(
@@ -104,6 +128,7 @@ def result_of(ledger: Ledger) -> Result:
             table.target_name,
             table.classes,
             table.weights_name,
+            table.classes[metric.positive] if metric.two_classes else None,
         ),
         selected=named(members[choice].features) if members and (honest is None or honest.signal) else (),
         front=tuple(
@@ -111,87 +136,100 @@ def result_of(ledger: Ledger) -> Result:
                 features=named(member.features),
                 search_score=member.score,
                 search_loss=member.loss,
-                outer_loss=_outer_loss(member, learner, run),
-                tree_size=None
-                if learner_named(learner).size.counts_features or problem.priced
-                else member.size,
+                outer_loss=loss,
+                tree_size=member.size if of_model else None,
                 tree=member.tree,
                 cost=problem.cost_of(member.features),
+                blend={part.learner: part.weight for part in member.blend},
+                tuning={part.learner: part.tuning for part in member.blend if part.tuning},
             )
-            for member in members
+            for member, loss in zip(members, losses, strict=True)
         ),
         choice=choice if members else None,
         folds=tuple(
-            Fold(outcome.learner, named(outcome.chosen), outcome.selected.loss if outcome.selected else None)
-            for outcome in tested
+            Fold(member.blend[0].learner, named(member.features), fold.selected.loss)
+            for member, fold in (zip(run.choices, run.folds, strict=True) if run else ())
         ),
-        race={
-            name: trials[name].score for name in LEARNERS if name in trials and problem.learner.name == AUTO
-        },
+        race=_best_scores(ledger) if problem.learner.name == AUTO else {},
         searched_rows=whole.outcome.rows if whole.outcome else None,
         searched_features=sum(map(len, whole.brief.genes)) + len(problem.forced) if whole.brief else None,
         evaluations=sum(account.evaluations for account in ledger.accounts),
-        failures=sum(i.failures for a in ledger.accounts if a.checkpoint for i in a.checkpoint.islands)
-        + sum(trial.failures for a in ledger.accounts for trial in a.trials.values()),
+        failures=sum(i.failures for a in ledger.accounts if a.checkpoint for i in a.checkpoint.islands),
         failing=named(whole.outcome.failing) if whole.outcome else (),
-        related={table.names[f]: q for f, q in zip(tests.features, tests.q_values, strict=False) if q <= FDR}
-        if tests
-        else None,
+        related=_related(ledger),
+        blend={part.learner: part.weight for part in blend},
+        sets=tuple(named(found) for ranking in whole.rankings.values() for found in ranking.sets),
+        threshold=None if tilt is None else round(float(1 - tilt[metric.positive] / tilt.sum()), 6),
         **analysed,
     )
 
 
-def front_so_far(ledger: Ledger, search: int = 0) -> tuple[Member, ...]:
-    """The front of a search at its last checkpoint, smallest first."""
-    brief, checkpoint = ledger.accounts[search].brief, ledger.accounts[search].checkpoint
+def front_so_far(ledger: Ledger, search: int = 0) -> list[Member]:
+    """The front of a search at its last checkpoint, smallest first. Each point has the learner that scored it."""
+    problem, brief, checkpoint = (
+        ledger.problem,
+        ledger.accounts[search].brief,
+        ledger.accounts[search].checkpoint,
+    )
     if brief is None or checkpoint is None:
-        return ()
-    front = Scored.from_points([p for i in checkpoint.islands for p in i.archive], len(brief.genes)).front()
-    return tuple(
-        Member(
-            features=tuple(
-                sorted([*ledger.problem.forced, *(f for g in np.flatnonzero(mask) for f in brief.genes[g])])
-            ),
-            score=score,
-            loss=loss,
-            size=size,
+        return []
+    points = [(point, island.index) for island in checkpoint.islands for point in island.archive]
+    scored, members = Scored.from_points([point for point, _ in points], len(brief.genes)), []
+    for place in front_of(scored.scores, scored.masks.sum(axis=1)):
+        (point, island), genes = points[place], np.flatnonzero(scored.masks[place])
+        learner = ledger.plan.learner_of(island).name if brief.learner == AUTO else brief.learner
+        members.append(
+            Member(
+                features=tuple(sorted([*problem.forced, *(f for g in genes for f in brief.genes[g])])),
+                score=point.score,
+                loss=point.loss,
+                size=point.size,
+                blend=(Part(learner=learner, weight=1.0),),
+            )
         )
-        for mask, (score, loss, size) in zip(front.masks, front.scores.tolist(), strict=True)
-    )
+    return offered(problem, members)
 
 
-def _so_far(ledger: Ledger) -> tuple[tuple[Member, ...], int]:
-    """With no time to measure standard errors, "not clearly worse" means within 5% of the best score."""
-    front = front_so_far(ledger)
-    good = (
-        i for i, member in enumerate(front) if member.score <= front[-1].score + 0.05 * abs(front[-1].score)
-    )
-    return front, next(good, 0)
+def _best_scores(ledger: Ledger) -> dict[str, float]:
+    checkpoint, best = ledger.accounts[0].checkpoint, dict[str, float]()
+    for island in checkpoint.islands if checkpoint else ():
+        name = ledger.plan.learner_of(island.index).name
+        best[name] = min([best.get(name, FAILED), *(point.score for point in island.archive)])
+    return best
 
 
-def _outer_loss(member: Member, learner: str, run: Finished | None) -> float | None:
-    """The folds are put together as they are for the estimate."""
-    if run is None:
+def _related(ledger: Ledger) -> dict[str, float] | None:
+    """A member of a set has the lower of its own q-value and the set's corrected p-value."""
+    rankings, names = ledger.accounts[0].rankings, ledger.problem.table.names
+    if RELATED not in rankings:
         return None
-    alike, metric, weights = [], run.problem.metric, run.problem.table.test_weights()
-    for outcome, (_, test) in zip(run.folds, run.problem.outer, strict=True):
-        if learner == outcome.learner or run.problem.priced:
-            fitting = [other for other in outcome.front if other.size <= member.size]
-        else:
-            fitting = [other for other in outcome.front if len(other.features) <= len(member.features)]
-        alike.append((fitting[-1] if fitting else outcome.front[0], test))
+    ordered = (rankings[name] for name in sorted(rankings))
+    tests = (pair for ranking in ordered for pair in zip(ranking.q_values, ranking.features, strict=False))
+    found: dict[str, float] = {}
+    for q_value, feature in sorted(tests, key=lambda test: test[0]):
+        if q_value <= FDR:
+            found.setdefault(names[feature], q_value)
+    return found
+
+
+def _outer_loss(member: Member, ledger: Ledger) -> float | None:
+    """Of the outer folds' points of that size. They are put together as they are for the estimate."""
+    problem, metric = ledger.problem, ledger.problem.metric
+    fronts = (offered(problem, a.outcome.front) for a in ledger.accounts[1:] if a.outcome)
+    alike = [
+        (f[point_at(f, member.bound)], test) for f, (_, test) in zip(fronts, problem.outer, strict=False)
+    ]
     if metric.pooled and (cells := [cell for other, _ in alike for cell in other.confusion]):
         truth, predicted, rows = np.array(cells).T
         return metric.pooled(
             truth.astype(np.int64), predicted.astype(float), rows.astype(float), metric.positive
         )
+    weights = problem.table.test_weights()
     defined = [
-        (other.test_loss, (run.problem.table.target[test], weights[test]))
+        (other.test_loss, (problem.table.target[test], weights[test]))
         for other, test in alike
         if other.test_loss is not None
     ]
-    return (
-        metric.over_folds(np.array([loss for loss, _ in defined]), [truth for _, truth in defined])
-        if defined
-        else None
-    )
+    if not defined:
+        return None
+    return metric.over_folds(np.array([loss for loss, _ in defined]), [truth for _, truth in defined])

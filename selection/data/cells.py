@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Masks
 from .table import Table
 
 # A wild value lies beyond a gap of so many times the spread of the rest: more, the heavier the rest's own tail is.
@@ -79,6 +79,8 @@ class Mending:
     """Wild values become missing, and a feature whose gaps tell of the target gets a second column that marks them."""
 
     fences: Floats  # Low and high x features.
+    centres: Floats  # The mean of each number's other values.
+    complete: Masks  # The numbers that no training row lacks, so that a learner cannot know what a gap means.
     marked: Ints
 
     @classmethod
@@ -89,29 +91,48 @@ class Mending:
         if not extremes:
             fences[:, numeric] = limits(values if numeric.all() else values[:, numeric])[1]
         missing = ~((values >= fences[0]) & (values <= fences[1]))
-        gappy = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+        gaps = np.count_nonzero(missing, axis=0)
+        gappy = np.flatnonzero((gaps > 0) & (gaps < len(values)))
         target = table.target[rows]
         # A ticked box has nothing to say but by its gaps, however faintly they say it.
         lone = np.fmin.reduce(values[:, gappy]) == np.fmax.reduce(values[:, gappy])
-        return cls(fences, gappy[lone | _telling(missing[:, gappy], target, len(table.classes))])
+        # Row after row, so that a feature's centre is the same whatever other features the table has.
+        shares = np.where(missing, 0, values) / np.maximum(len(values) - gaps, 1)
+        centres = np.cumsum(shares, axis=0, out=shares)[-1].copy()
+        marked = gappy[lone | _telling(missing[:, gappy], target, len(table.classes))]
+        return cls(fences, centres, numeric & (gaps == 0), marked)
 
     @property
     def owner(self) -> Ints:
         """The feature behind each column of a mended table."""
         return np.concatenate([np.arange(self.fences.shape[1]), self.marked])
 
-    def values(self, values: Floats) -> Floats:
-        wild = (values < self.fences[0]) | (values > self.fences[1])
-        values = np.where(wild, np.nan, values) if wild.any() else values
-        return np.hstack([values, np.isnan(values[:, self.marked])]) if len(self.marked) else values
-
     def table(self, table: Table) -> Table:
+        wild = (table.values < self.fences[0]) | (table.values > self.fences[1])
         return replace(
             table,
-            values=self.values(table.values),
+            values=self._with_marks(np.where(wild, np.nan, table.values) if wild.any() else table.values),
             names=(*table.names, *(table.names[feature] for feature in self.marked)),
             categories=(*table.categories, *[("(present)", "(missing)")] * len(self.marked)),
         )
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def values(self, values: Floats) -> Floats:
+        """Of later rows. Past a fence a value sinks back to the centre, and only twice as far out is it missing.
+
+        So a prediction moves steadily with the value, where calling it missing at the fence would make it jump.
+        """
+        low, high = self.fences
+        if (wild := (values < low) | (values > high)).any():
+            mirrored = 2 * np.clip(values, low, high) - values
+            within = np.where(values > high, mirrored > self.centres, mirrored < self.centres)
+            values = np.where(wild, np.where(within, mirrored, np.nan), values)
+        if (strange := np.isnan(values) & self.complete).any():
+            values = np.where(strange, self.centres, values)
+        return self._with_marks(values)
+
+    def _with_marks(self, values: Floats) -> Floats:
+        return np.hstack([values, np.isnan(values[:, self.marked])]) if len(self.marked) else values
 
 
 def _telling(missing: np.ndarray, target: np.ndarray, classes: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Splitting and sampling rows, stratified by class and keeping groups whole."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Floats, Ints, Split
@@ -22,14 +24,16 @@ def folds(table: Table, rows: Ints, count: int, rng: np.random.Generator, repeat
     return splits
 
 
-def sample(table: Table, rows: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """About `most` of `rows`, in their order. A rare class keeps enough rows to be learned from."""
+def sample(
+    table: Table, rows: Ints, most: int, rng: np.random.Generator, in_proportion: bool = False
+) -> Ints:
+    """About `most` of `rows`, in their order. Unless `in_proportion`, a rare class keeps enough to be learned from."""
     if len(rows) <= most:
         return rows
     order = _by_class(table, rows, rng)
     strata = _strata(table, rows)[order]
     counts = np.bincount(strata)
-    floor = max(1, most // (10 * int(np.count_nonzero(counts))))
+    floor = 1 if in_proportion else max(1, most // (10 * int(np.count_nonzero(counts))))
     quota = np.maximum(counts * most // len(rows), floor)
     place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]
     return rows[np.sort(order[place < quota[strata]])]
@@ -47,6 +51,13 @@ def as_copies(table: Table, rows: Ints, most: int) -> Ints:
     if weights.sum() > room or (weights % 1).any():
         weights = weights * (room / weights.sum())
     return np.sort(np.repeat(rows, np.diff(np.rint(np.cumsum(weights)), prepend=0).astype(np.int64)))
+
+
+def variance_inflation(splits: Sequence[Split]) -> float:
+    """Folds share their training rows, so their losses move together. This is Nadeau and Bengio's correction to the
+    variance that independent test rows would have. A row that is tested again adds nothing to it."""
+    tested = np.count_nonzero(np.bincount(np.concatenate([test for _, test in splits])))
+    return 1 + int(tested) / float(np.mean([len(train) for train, _ in splits]))
 
 
 def effective_count(units: Ints, weights: Floats | None) -> float:

@@ -99,12 +99,17 @@ class Table:
 
     def narrowed(self, columns: Ints | None = None, rows: Ints | None = None) -> "Table":
         """Some columns and rows, held as this table's are."""
-        some = slice(None) if rows is None else rows
+        some, places = (
+            slice(None) if rows is None else rows,
+            [] if columns is None else np.asarray(columns).tolist(),
+        )
         return replace(
             self,
             values=self._part(some, columns),
-            names=self.names if columns is None else tuple(self.names[c] for c in columns),
-            categories=self.categories if columns is None else tuple(self.categories[c] for c in columns),
+            names=self.names if columns is None else tuple(map(self.names.__getitem__, places)),
+            categories=self.categories
+            if columns is None
+            else tuple(map(self.categories.__getitem__, places)),
             target=self.target[some].copy(),
             groups=None if self.groups is None else self.groups[some],
             weights=None if self.weights is None else self.weights[some],

@@ -4,49 +4,60 @@ from dataclasses import replace
 
 from ..data.table import Table
 from ..errors import InputError
-from .entry import NODES, Learner
+from .entry import Learner
 
 AUTO = "auto"
 
-# Of two that tie in the race, the earlier wins.
+# Under `auto`, the islands of those that blend follow each other round the ring in this order.
 LEARNERS = {
     learner.name: learner
     for learner in (
         Learner(
             "linear",
-            f"{__name__}.linear:Linear",
+            f"{__name__}.linear.model:Linear",
+            f"{__name__}.linear.model:fit",
             regression=True,
-            predictor=f"{__name__}.linear:LinearPredictor",
+            blends=True,
             weighs=True,
+            tunes=True,
             takes_weights=True,
-            gains_from_rows=True,
-            small=2_000,
-            stride=1 / 8,
-            refinements=400,
-            repeats=2,
+            proposals=2_000,
         ),
         Learner(
-            "nb",
-            f"{__name__}.bayes.model:NaiveBayes",
+            "kernel",
+            f"{__name__}.kernel.model:Kernel",
+            f"{__name__}.kernel.model:fit",
+            regression=True,
+            blends=True,
+            weighs=True,
+            tunes=True,
             takes_weights=True,
-            evaluations=20_000,
-            rows=20_000,
-            repeats=3,
+            proposals=60,
+            appraisals=24,
+            rows=5_000,
+            training_rows=50_000,
         ),
         Learner(
-            "nb-discrete",
-            f"{__name__}.bayes.discrete:DiscreteNaiveBayes",
-            evaluations=20_000,
-            races=False,
+            "boost",
+            f"{__name__}.boost.model:Boost",
+            f"{__name__}.boost.model:fit",
+            regression=True,
+            blends=True,
+            weighs=True,
+            tunes=True,
+            takes_weights=True,
+            proposals=50,
+            appraisals=24,
             rows=20_000,
-            repeats=3,
+            training_rows=200_000,
         ),
+        Learner("nb", f"{__name__}.bayes.model:NaiveBayes", takes_weights=True, proposals=3_000, rows=20_000),
+        Learner("nb-discrete", f"{__name__}.bayes.discrete:DiscreteNaiveBayes", proposals=3_000, rows=20_000),
         Learner(
             "knn",
             f"{__name__}.knn:Neighbours",
             regression=True,
-            small=800,
-            folds=10,
+            proposals=600,
             appraisals=60,
             rows=2_500,
             training_rows=10_000,
@@ -54,65 +65,23 @@ LEARNERS = {
         Learner(
             "c45",
             f"{__name__}.c45.model:C45",
-            size=NODES,
+            own_size="tree size (nodes)",
             explainer=f"{__name__}.c45.model:describe",
-            evaluations=4_000,
+            proposals=600,
             appraisals=60,
-            small=1_000,
-            races=False,
             rows=5_000,
             training_rows=50_000,
-        ),
-        Learner(
-            "kernel",
-            f"{__name__}.kernel.model:Kernel",
-            regression=True,
-            predictor=f"{__name__}.kernel.model:KernelPredictor",
-            weighs=True,
-            takes_weights=True,
-            evaluations=400,
-            small=300,
-            favoured_rows=1_500,
-            refinements=8,
-            appraisals=24,
-            longest_epoch=50,
-            rows=5_000,
-            training_rows=50_000,
-        ),
-        Learner(
-            "boost",
-            f"{__name__}.boost.model:Boost",
-            regression=True,
-            predictor=f"{__name__}.boost.model:BoostPredictor",
-            weighs=True,
-            takes_weights=True,
-            evaluations=1_000,
-            small=1_000,
-            favoured_rows=10**9,
-            gains_from_rows=True,
-            stride=0.1,
-            refinements=32,
-            appraisals=24,
-            longest_epoch=50,
-            rows=20_000,
-            training_rows=200_000,
         ),
     )
 }
-
-# Given no feature, it guesses from the training rows' classes, or their mean.
-GUESSER = LEARNERS["linear"]
 
 # A user's own, whose every fit costs milliseconds or more.
 ESTIMATOR = Learner(
     "estimator",
     regression=True,
     takes_weights=True,  # The estimator itself is asked where it is loaded.
-    evaluations=240,
+    proposals=240,
     appraisals=6,
-    races=False,
-    longest_epoch=50,
-    folds=3,
     sampled=False,
     smoothed=False,
     threaded=False,
@@ -127,12 +96,12 @@ def learner_named(name: str) -> Learner:
     return LEARNERS.get(name) or Learner(name, regression=True, takes_weights=True)
 
 
-def contenders(table: Table) -> tuple[Learner, ...]:
-    """The learners that `auto` races."""
+def blended(table: Table) -> tuple[Learner, ...]:
+    """The learners of `auto`."""
     return tuple(
         entry
         for entry in LEARNERS.values()
-        if entry.races
+        if entry.blends
         and (entry.regression or not table.regression)
         and (entry.takes_weights or table.weights is None)
     )

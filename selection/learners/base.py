@@ -11,6 +11,7 @@ from ..data.table import Table
 from ..metrics.base import Metric
 
 NEVER = -1e30  # The log odds of a class with no training rows.
+Tuning = tuple[float, ...]
 
 
 class Model(Protocol):
@@ -36,19 +37,28 @@ class Model(Protocol):
 class Weigher(Model, Protocol):
     """A model that can tell how much it needs each feature."""
 
-    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
-        """One subset's outputs for one split's test rows, and each feature's importance, from its training rows.
+    def weigh(self, mask: Masks) -> tuple[Floats, Floats]:
+        """One subset's outputs, and splits x features of importances, each from its split's training rows.
 
-        A feature that the fit did not use has 0, and one that misled it may have less.
+        A feature that a fit did not use has 0, and one that misled it may have less.
+        """
+
+
+class Tuner(Model, Protocol):
+    """A model whose learner has settings that are worth choosing for each subset of a front."""
+
+    def tune(self, mask: Masks, start: Tuning) -> tuple[Floats, Tuning]:
+        """A subset's outputs under the settings that do best on the splits, and those settings.
+
+        They are sought from `start`, which are those of a like subset, or empty.
         """
 
 
 class Predictor(Protocol):
-    """A model of all the features of a dense table, for rows that come later."""
+    """A fitted model of all the features of a dense table, as plain data."""
 
-    logarithmic: bool
-
-    def __init__(self, table: Table): ...
+    @property
+    def logarithmic(self) -> bool: ...
 
     def outputs(self, values: Floats) -> Floats:
         """Outputs x rows, as a Model gives them."""
@@ -59,25 +69,19 @@ class SplitBySplit:
 
     _splits: int
 
-    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
-        raise NotImplementedError
-
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
         outputs = [np.hstack([self._outputs(mask, split) for split in range(self._splits)]) for mask in masks]
         return np.array(outputs), np.count_nonzero(masks, axis=1).astype(np.float64)
 
+    def weigh(self, mask: Masks) -> tuple[Floats, Floats]:
+        outputs, importances = zip(*(self._weigh(mask, split) for split in range(self._splits)), strict=True)
+        return np.hstack(outputs), np.array(importances)
+
+    def _weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
     def _outputs(self, mask: Masks, split: int) -> Floats:
-        return self.weigh(mask, split)[0]
-
-
-@dataclass(frozen=True)
-class Probe:
-    """A subset's scores, row by row too, and what the fits behind them needed."""
-
-    score: float  # FAILED after a failure.
-    loss: float
-    parts: Floats  # As in a Forecast.
-    importances: Floats  # Splits x features. All 0 if the learner cannot tell.
+        return self._weigh(mask, split)[0]
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,6 @@ class Forecast:
     evidence: Floats  # Rows x classes, higher for a likelier class; rows x 1 for regression.
     losses: Floats  # The metric on each split.
     parts: Floats  # The search score of each test row or, where it has none, of each split.
-    size: float
 
 
 class Scorer(Protocol):
@@ -98,9 +101,6 @@ class Scorer(Protocol):
         """Subsets x 3, float64: search score, the metric as a loss, size. Both are FAILED after a failure."""
 
     def forecast(self, mask: Masks) -> Forecast: ...
-
-    def probe(self, masks: Masks) -> Probe:
-        """Of one subset or, where the learner weighs features, of one for each split."""
 
 
 # Given the whole table, the columns that masks refer to, splits of the whole table's rows, and the metric.

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..data.table import Table
 from ..numerics.vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
-from .scaling import standardise
+from .encoding import moments
 
 NEIGHBOURS = 10
 # Standardised values are rounded to whole steps, so that equal distances tie exactly.
@@ -65,14 +65,15 @@ def _fold(table: Table, train: Ints, test: Ints) -> _Fold:
         counts = np.bincount(table.target[train], minlength=len(table.classes))
         ends, worth = np.cumsum(counts), np.ones(len(train))
         prior = (0.01 * counts / len(train)).astype(np.float32)[:, None]
-    sides = table.values[train], table.values[test]
-    training, testing = (
-        # A missing nominal value is a value of its own; a missing number is the mean.
-        np.where(
-            table.arity > 0, np.nan_to_num(raw, nan=-1), np.rint(np.clip(z, -FURTHEST, FURTHEST) * STEPS)
-        )
-        for raw, z in zip(sides, standardise(*sides), strict=True)
-    )
+    centres, scales = moments(table.values[train])
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def coded(raw: Floats) -> Floats:
+        """A missing nominal value is a value of its own; a missing number is the mean."""
+        steps = np.rint(np.clip(np.nan_to_num((raw - centres) * scales), -FURTHEST, FURTHEST) * STEPS)
+        return np.where(table.arity > 0, np.nan_to_num(raw, nan=-1), steps)
+
+    training, testing = coded(table.values[train]), coded(table.values[test])
     return _Fold(
         _grouped(training, _AT_ONCE),
         _grouped(testing, SINGLES),

@@ -70,6 +70,7 @@ METRICS = {
             for_more_classes="f1_macro",
             fraction=True,
             by_class=True,
+            search_score=_BRIER,
         ),
         Metric(
             "f1_macro",
@@ -79,6 +80,7 @@ METRICS = {
             pooled=pooled.macro_f1,
             fraction=True,
             by_class=True,
+            search_score=_BRIER,
         ),
         Metric(
             "roc_auc",
@@ -90,6 +92,7 @@ METRICS = {
             for_more_classes="roc_auc_ovr",
             fraction=True,
             by_class=True,
+            search_score=_BRIER,
         ),
         RMSE,
         Metric(

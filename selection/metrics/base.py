@@ -104,8 +104,12 @@ class Judge:
         return loss
 
     def parts(self, outputs: Floats) -> Floats | None:
-        """Each row's share in the search score of a single subset, if rows have shares. Their mean is that score."""
+        """Each row's share in the loss of a single subset, if rows have shares. Their mean is that loss."""
         return None
+
+    def score_parts(self, outputs: Floats) -> Floats | None:
+        """The same of the search score."""
+        return self.parts(outputs)
 
     def _mean(self, values: Floats, span: slice) -> Floats:
         """Of subsets x some rows, by the rows' weights."""

@@ -48,10 +48,14 @@ class Unexplained(SquaredError):
 
 
 class ClassJudge(Judge):
+    """Counts of errors and ranks move in steps and reward luck, so the search score is Brier's."""
+
     def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
         super().__init__(table, splits, metric)
         self.truth = self.truth.astype(np.int32)
         self._classes = len(table.classes)
+        self._weight = self._fixed(slice(None))
+        self._share = (self._weight / self._weight.max()).astype(np.float32)
         self._tilt = np.empty(
             (self._classes, len(self.truth)) if metric.evens_classes else (0, 0), np.float32
         )
@@ -66,30 +70,26 @@ class ClassJudge(Judge):
     def predictions(self, outputs: Floats) -> Floats:
         return kernels.decide(outputs).astype(np.float64)
 
-
-class Error(ClassJudge):
-    """Error rates move in steps and reward luck, so the search score that stands for them is Brier's."""
-
-    def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
-        super().__init__(table, splits, metric)
-        self._weight = self._fixed(slice(None))
-        self._share = (self._weight / self._weight.max()).astype(np.float32)
-
     def score(self, outputs: Floats, loss: Floats) -> Floats:
         return kernels.brier(outputs, self.truth, self._share)
 
-    def parts(self, outputs: Floats) -> Floats:
+    def score_parts(self, outputs: Floats) -> Floats:
         gaps = outputs[0].astype(np.float64) - (np.arange(self._classes)[:, None] == self.truth)
         return (gaps**2).sum(axis=0) / 2 * self._weight / self._weight.mean()
+
+    def _fixed(self, span: slice) -> Ints:
+        """What each row counts for, in fixed point."""
+        return np.ceil(self.weights[span] * 2**30).astype(np.int64)
+
+
+class Error(ClassJudge):
+    def parts(self, outputs: Floats) -> Floats:
+        return (kernels.decide(outputs)[0] != self.truth) * self._weight / self._weight.mean()
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         truth = self.truth[span]
         weight = self._weight if span == slice(None) else self._fixed(span)
         return kernels.errors(kernels.decide(outputs), truth, weight)
-
-    def _fixed(self, span: slice) -> Ints:
-        """What each row counts for, in fixed point."""
-        return np.ceil(self.weights[span] * 2**30).astype(np.int64)
 
 
 class BalancedError(Error):
@@ -99,6 +99,12 @@ class BalancedError(Error):
 
 
 class LogLoss(ClassJudge):
+    def score(self, outputs: Floats, loss: Floats) -> Floats:
+        return loss
+
+    def score_parts(self, outputs: Floats) -> Floats:
+        return self.parts(outputs)
+
     def parts(self, outputs: Floats) -> Floats:
         return self._surprise(outputs, self.truth)[0] * self.weights
 

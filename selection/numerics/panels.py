@@ -9,10 +9,10 @@ from typing import cast
 import numpy as np
 
 from ..arrays import Floats, kernel
-from .vectors import NARROW, aligned, exp, load_narrow, padded, spread_narrow, store
+from .vectors import NARROW, aligned, load_narrow, padded, spread_narrow, store
 
 # Numba compiles a kernel anew for each literal that another passes to it, but not for these.
-_YES, _NO, _FIRST = cast(tuple[bool, bool, int], (np.True_, np.False_, np.int64(0)))
+YES, NO = cast(tuple[bool, bool], (np.True_, np.False_))
 _TILE = 4  # Rows of a result that stay in registers.
 _STRETCH = 256  # Rows of a product's operands that stay in cache together.
 
@@ -37,7 +37,7 @@ def to_matrix(panels: Floats, rows: int, columns: int) -> Floats:
 def cross(left: Floats, right: Floats, columns: int, upper: bool = False) -> Floats:
     """left.T @ right, where `left` has so many columns. With `upper`, tiles below the diagonal are left at zero."""
     result = blank(len(left) * NARROW, len(right) * NARROW)
-    _cross(left, right, columns, upper, result)
+    add_cross(left, right, columns, upper, result)
     return result
 
 
@@ -49,42 +49,14 @@ def product(left: Floats, right: Floats) -> Floats:
     return np.ascontiguousarray(np.triu(matrix) + np.triu(matrix, 1).T if same else matrix)
 
 
-def solve(matrix: Floats, ridge: float, sides: Floats) -> Floats:
+def solve(matrix: Floats, ridge: float | Floats, sides: Floats) -> Floats:
     """(matrix + ridge I)^-1 @ sides, of plain matrices. The first is positive semi-definite."""
     size = len(matrix)
     system, solution = (to_panels(part, padded(size, NARROW)) for part in (matrix, sides))
-    solve_in_place(system, size, ridge, solution)
+    factorise(system, size, np.full(size, ridge, np.float64))
+    substitute_forward(system, size, solution)
+    substitute_backward(system, size, solution)
     return to_matrix(solution, size, sides.shape[1])
-
-
-def solve_in_place(system: Floats, size: int, ridge: float | Floats, sides: Floats) -> None:
-    """`system` is square, and only its upper tiles are read. It becomes its factor, and `sides` the solution."""
-    _solve(system, size, np.full(size, ridge, np.float64), sides)
-
-
-def gaussian(
-    products: Floats, down: Floats, across: Floats, scale: float, upper: bool, out: Floats
-) -> Floats:
-    """exp(-scale x squared distance), from points' dot products and the squared lengths of those down and across.
-
-    `across` is as long as the panels are wide. Rows past those of `down` are left as they are.
-    """
-    _gaussian(products, down, across, np.array([scale, 2.0]), upper, out)
-    return out
-
-
-@kernel
-def _gaussian(
-    products: Floats, down: Floats, across: Floats, numbers: Floats, upper: bool, out: Floats
-) -> None:
-    scale, two = spread_narrow(numbers, 0), spread_narrow(numbers, 1)
-    for panel in range(len(products)):
-        lengths = load_narrow(across, panel * NARROW)
-        for row in range(min(len(down), (panel + 1) * NARROW) if upper else len(down)):
-            at = (panel * products.shape[1] + row) * NARROW
-            store(
-                out, at, exp(scale * (two * load_narrow(products, at) - lengths - spread_narrow(down, row)))
-            )
 
 
 @kernel
@@ -106,7 +78,7 @@ def _add_tile(
 
 
 @kernel
-def _cross(left: Floats, right: Floats, columns: int, upper: bool, result: Floats) -> None:
+def add_cross(left: Floats, right: Floats, columns: int, upper: bool, result: Floats) -> None:
     inner, height = left.shape[1], result.shape[1]
     for start in range(0, inner, _STRETCH):
         for panel in range(len(right)):
@@ -116,22 +88,19 @@ def _cross(left: Floats, right: Floats, columns: int, upper: bool, result: Float
                     (panel * inner + start) * NARROW,
                 )
                 count = min(_STRETCH, inner - start)
-                _add_tile(left, a, right, b, count, result, (panel * height + row) * NARROW, _YES)
+                _add_tile(left, a, right, b, count, result, (panel * height + row) * NARROW, YES)
 
 
 @kernel
-def _eliminate(
-    factor: Floats, size: int, block: int, sides: Floats, panel: int, first: int, pivots: bool
-) -> None:
-    """One block of rows of one panel, whose rows before `first` are zero. With `pivots` it is the diagonal's own.
+def _eliminate(factor: Floats, size: int, block: int, sides: Floats, panel: int, pivots: bool) -> None:
+    """One block of rows of one panel. With `pivots` it is the diagonal's own.
 
     The factor's diagonal holds the reciprocals.
     """
     height, start = factor.shape[1], block * NARROW
     own, other = block * height * NARROW, panel * height * NARROW
     for row in range(start, min(size, start + NARROW), _TILE):
-        a, b = own + first * NARROW + row - start, other + first * NARROW
-        _add_tile(factor, a, sides, b, start - first, sides, other + row * NARROW, _NO)
+        _add_tile(factor, own + row - start, sides, other, start, sides, other + row * NARROW, NO)
     for row in range(start, min(size, start + NARROW)):
         line = load_narrow(sides, other + row * NARROW)
         for above in range(start, row):
@@ -152,22 +121,26 @@ def _eliminate(
 
 
 @kernel
-def _solve(factor: Floats, size: int, ridges: Floats, sides: Floats) -> None:
-    """The backward substitution goes column by column, since a column of the factor lies in one panel."""
+def factorise(matrix: Floats, size: int, ridges: Floats) -> None:
+    """In place, the U of U'U = matrix + ridges. Only the upper tiles are read."""
     for row in range(size):
-        factor[row // NARROW, row, row % NARROW] += ridges[row]
-    for panel in range(len(factor) + len(sides)):
-        own = panel < len(factor)
-        for block in range(min(panel + 1, len(factor))):
-            _eliminate(
-                factor,
-                size,
-                block,
-                factor if own else sides,
-                panel if own else panel - len(factor),
-                _FIRST,
-                block == panel,
-            )
+        matrix[row // NARROW, row, row % NARROW] += ridges[row]
+    for panel in range(len(matrix)):
+        for block in range(panel + 1):
+            _eliminate(matrix, size, block, matrix, panel, block == panel)
+
+
+@kernel
+def substitute_forward(factor: Floats, size: int, sides: Floats) -> None:
+    """In place, U'^-1 @ sides. They are as high as the factor."""
+    for panel in range(len(sides)):
+        for block in range(len(factor)):
+            _eliminate(factor, size, block, sides, panel, NO)
+
+
+@kernel
+def substitute_backward(factor: Floats, size: int, sides: Floats) -> None:
+    """In place, U^-1 @ sides. It goes column by column, since a column of the factor lies in one panel."""
     height = factor.shape[1]
     for panel in range(len(sides)):
         for row in range(size - 1, -1, -1):
@@ -179,39 +152,4 @@ def _solve(factor: Floats, size: int, ridges: Floats, sides: Floats) -> None:
                     sides,
                     at + step,
                     load_narrow(sides, at + step) - spread_narrow(factor, column + step) * line,
-                )
-
-
-@kernel
-def leave_one_out(
-    products: Floats, lengths: Floats, numbers: Floats, penalties: Floats, sides: Floats,
-    system: Floats, inverse: Floats, weights: Floats, misses: Floats,
-) -> None:  # fmt: skip
-    """Kernel ridge on some points, as `gaussian` takes them; `numbers` are its scale and 2.
-
-    Fills the weights, and the rows x outputs by which each row is missed if it is left out.
-    Such a miss is the row's weight over its entry of the inverse's diagonal.
-    """
-    size, height = len(misses), system.shape[1]
-    _gaussian(products, lengths[:size], lengths, numbers, _YES, system)
-    for at in range(0, sides.size, NARROW):
-        store(weights, at, load_narrow(sides, at))
-    _solve(system, size, penalties, weights)
-    zero = spread_narrow(numbers, 1) - spread_narrow(numbers, 1)
-    for panel in range(len(system)):
-        first, last = panel * NARROW, min(size, (panel + 1) * NARROW)
-        for row in range(first, height):
-            store(inverse, row * NARROW, zero)
-        for row in range(first, last):
-            inverse[0, row, row - first] = 1
-        for block in range(panel, len(system)):
-            _eliminate(system, size, block, inverse, _FIRST, first, _NO)
-        squares = zero
-        for row in range(first, size):
-            squares = squares + load_narrow(inverse, row * NARROW) * load_narrow(inverse, row * NARROW)
-        store(inverse, 0, squares)
-        for row in range(first, last):
-            for output in range(misses.shape[1]):
-                misses[row, output] = (
-                    weights[output // NARROW, row, output % NARROW] / inverse[0, 0, row - first]
                 )

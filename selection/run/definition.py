@@ -1,5 +1,6 @@
 """From a table and settings to a problem: every check, and every default that the table decides."""
 
+import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..arrays import Split
-from ..data.folds import folds
+from ..data.folds import folds, sample
 from ..data.settings import Settings
 from ..data.table import Table
 from ..errors import InputError
@@ -18,8 +19,12 @@ from ..metrics.base import Metric
 from ..problem import Problem
 from ..randomness import stream
 from ..searches import SEARCHES, search_class
+from .time_limit import affordable_rows, affordable_searches
 
 FEWEST_ROWS = 10
+# Outer folds: the most on up to so many rows, and fewer by the root of the rows beyond, where each says more.
+_MOST_FOLDS, _MOST_FOLDS_ROWS = 10, 1_000
+SIZE_FOLDS = 3  # Also the fewest outer ones.
 _DEAREST = 1e15
 _RANGES = {
     "seed": (0, 2**32 - 1),
@@ -59,6 +64,8 @@ def define_problem(
     learner = learner_named(settings.learner or search.learner)
     if not learner.imports:
         _check_name("learner", learner.name, [AUTO, *LEARNERS], " Name your own as module:factory.")
+    if learner.name == AUTO:  # A paper's search takes that for its own learner.
+        learner = learner_named(search.learner)
     check_target(learner, table)
     outer = outer_folds(table, settings) if outer is None else outer
     if len(outer) == 1:
@@ -66,16 +73,51 @@ def define_problem(
             "One outer fold gives no estimate. Ask for 2 or more, or for 0 to skip the estimate."
         )
     settings = replace(settings, learner=learner.name, metric=metric.name, filters=filters, outer=len(outer))
-    problem = Problem(table, settings, metric, outer, inner)
+    size_folds = [] if outer or search.chooses else _size_folds(table, settings, inner)
+    problem = Problem(table, settings, metric, outer, inner, size_folds)
     _check_choice(problem)
     _check_splits(problem)
-    return problem
+    return _within_time(problem)
+
+
+def _within_time(problem: Problem) -> Problem:
+    """On a sample of the rows, if the time limit leaves no room for all. Every split keeps its part of that sample."""
+    table = problem.table
+    if (most := affordable_rows(table, problem.settings, problem.searches)) == table.rows:
+        return problem
+    rows = sample(
+        table, np.arange(table.rows), most, stream(problem.settings.seed, "time"), in_proportion=True
+    )
+
+    def within(splits: Sequence[Split]) -> list[Split]:
+        return [(train[np.isin(train, rows)], test[np.isin(test, rows)]) for train, test in splits]
+
+    outer, size_folds = within(problem.outer), within(problem.size_folds)
+    inner = problem.inner and list(map(within, problem.inner))
+    if not all(
+        len(side) for splits in (outer, size_folds, *(inner or ())) for split in splits for side in split
+    ):
+        return problem
+    return dataclasses.replace(problem, outer=outer, inner=inner, size_folds=size_folds, rows=rows)
+
+
+def outer_count(table: Table, settings: Settings) -> int:
+    if settings.outer is not None:
+        return settings.outer
+    usual = round(_MOST_FOLDS * math.sqrt(min(1, _MOST_FOLDS_ROWS / table.rows)))
+    return max(SIZE_FOLDS, int(min(usual, affordable_searches(table, settings) - 1)))
 
 
 def outer_folds(table: Table, settings: Settings) -> list[Split]:
-    if not settings.outer:
-        return []
-    return folds(table, np.arange(table.rows), settings.outer, stream(settings.seed, "outer"))
+    count = outer_count(table, settings)
+    return folds(table, np.arange(table.rows), count, stream(settings.seed, "outer")) if count else []
+
+
+def _size_folds(table: Table, settings: Settings, inner: Sequence[Sequence[Split]] | None) -> list[Split]:
+    """With no outer folds, a few still tell the size. A user's splitter knows best how the rows may be parted."""
+    if inner:
+        return list(inner[0][-SIZE_FOLDS:])
+    return outer_folds(table, replace(settings, outer=SIZE_FOLDS))
 
 
 def check_table(table: Table) -> None:
@@ -108,6 +150,8 @@ def _check_numbers(settings: Settings) -> None:
             raise InputError(f'The cost of "{name}" must be a number from 0 to {_DEAREST:g}, not {cost:g}.')
     if settings.max_cost is not None and not 0 <= settings.max_cost < math.inf:
         raise InputError(f"max-cost must be a number of 0 or more, not {settings.max_cost:g}.")
+    if settings.tolerance is not None and not 0 <= settings.tolerance <= 1:
+        raise InputError(f"tolerance must be a share from 0 to 1, not {settings.tolerance:g}.")
     if settings.time_limit is not None and not 0 < settings.time_limit < math.inf:
         raise InputError(f"time-limit must be a positive number of seconds, not {settings.time_limit}.")
 
@@ -127,6 +171,12 @@ def _check_choice(problem: Problem) -> None:
     if (dearest := problem.settings.max_cost) is not None and least > dearest:
         what = "the features that must be kept cost" if forced else "the cheapest feature costs"
         raise InputError(f"Nothing fits under a max-cost of {dearest:g}: {what} {least:g}. Raise it.")
+    if not problem.genes and not forced:
+        smallest = min(problem.bundles, key=len)
+        raise InputError(
+            f"Nothing fits under a max-features of {cap}: the smallest group of features that go together has "
+            f"{len(smallest)}. Raise it, or part the group."
+        )
     if not problem.genes:
         limit = "max-features" if dearest is None else "max-features or max-cost" if cap else "max-cost"
         raise InputError(f"Nothing is left to choose: every feature is either forced in or past {limit}.")

@@ -10,18 +10,17 @@ from ..arrays import Floats, Ints
 from ..data.cells import Mending
 from ..data.folds import as_copies, sample
 from ..filters import FILTERS, RELATED
-from ..filters.base import Verdict, with_classes
+from ..filters.base import FDR, Verdict, with_classes
 from ..problem import Problem
 from ..randomness import stream
 from ..records import Ranking
-from ..searches import search_class
+from ..searches import extremes_of
 
 LONGEST = 512  # The features that a ranking holds, which screen a wide table.
 _MOST_ROWS = 20_000
 _BLOCK_CELLS = 2**19
 _MOST_JOINT_ROWS = 3_000
 _TESTED_CELLS = 4_000_000
-_SUPPORTED = 0.25  # A search takes every feature in the ranking of `related` to have evidence.
 _SCREEN = "info-gain"
 # By search and filter, the verdicts that screen the features for other filters, so that none is worked out twice.
 _SCREENS: WeakKeyDictionary[Problem, dict[tuple[int, str], tuple[Ints, Verdict]]] = WeakKeyDictionary()
@@ -90,9 +89,9 @@ def _applied(problem: Problem, search: int, name: str) -> tuple[Ints, Verdict]:
 def _on_block(problem: Problem, name: str, rows: Ints, columns: Ints) -> Verdict:
     """A feature scores as its values do or as its gaps do, whichever is higher."""
     part = with_classes(replace(problem.table.take(rows, columns), weights=None))
-    if not search_class(problem.settings.search).mends:
+    if (extremes := extremes_of(problem.settings)) is None:
         return FILTERS[name].apply(part)
-    mending = Mending.learn(part, np.arange(part.rows), problem.settings.trust_extremes)
+    mending = Mending.learn(part, np.arange(part.rows), extremes)
     found, scores = FILTERS[name].apply(mending.table(part), quickly=True), np.full(len(columns), -np.inf)
     np.maximum.at(scores, mending.owner, found.scores)
     return Verdict(scores, found.selected and tuple(mending.owner[list(found.selected)].tolist()))
@@ -101,7 +100,7 @@ def _on_block(problem: Problem, name: str, rows: Ints, columns: Ints) -> Verdict
 def _tested(found: Verdict, search: int, name: str) -> Ranking:
     assert found.q_values is not None
     order = _best(found.scores)
-    order = order[found.q_values[order] <= _SUPPORTED]
+    order = order[(np.arange(len(order)) < LONGEST) | (found.q_values[order] <= FDR)]
     return Ranking(
         search=search,
         filter=name,

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from ..arrays import Masks
 from ..data.settings import Settings
 from ..learners import AUTO
-from ..records import FAILED, LAG, Island
-from .scored import SCORE, Scored, pack, unpack
-from .space import Memo, SearchSpace, Tally
+from ..plan import Plan, plan_for
+from ..problem import Problem
+from ..records import FAILED, LAG, Island, Member
+from .scored import SCORE, SIZE, Scored, pack, unpack
+from .space import SearchSpace, Tally
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Epoch:
     number: int  # From 0.
     population: Scored
     archive: Scored
-    immigrant: Masks | None
+    order: tuple[int, ...]
+    immigrants: Masks
     rng: np.random.Generator
     tally: Tally
 
@@ -39,23 +42,18 @@ class Epoch:
 class Evolved:
     population: Scored
     archive: Scored
-    emigrant: Masks
+    emigrants: Masks  # One subset, or a few.
     done: bool = False
+    order: tuple[int, ...] = ()  # This and the next are as in an Island, but for this epoch alone.
+    arrivals: tuple[int, int] = (0, 0)
+    seeded: bool = False  # Whether the archive still holds nothing that was bred.
 
 
 class Search(ABC):
     """Made once per worker and search, and then shared by threads: its methods change nothing in it."""
 
     learner: ClassVar[str] = AUTO
-    screens: ClassVar[bool] = False  # Whether, on a wide table, it keeps to the filters' best features.
-    mends: ClassVar[bool] = (
-        False  # Whether it withstands wild cells and heeds gaps, which a paper's search does not.
-    )
-    follows_paths: ClassVar[bool] = (
-        False  # Whether it starts from the elimination of a learner that weighs features.
-    )
-
-    memo: Memo  # Of a search that follows paths: on the splits of its front.
+    chooses: ClassVar[bool] = True  # Whether it picks a point of its front itself. If not, unseen rows do.
 
     def __init__(self, space: SearchSpace):
         self.space = space
@@ -64,17 +62,25 @@ class Search(ABC):
     def default_filters(cls, features: int) -> tuple[str, ...]:
         return ()
 
+    @classmethod
+    def plan(cls, problem: Problem) -> Plan:
+        return plan_for(problem, ring=not cls.chooses)
+
+    @staticmethod
+    def extremes(settings: Settings) -> bool | None:
+        """How it takes cells, as `Folded` does. A paper's search takes them as they are."""
+        return None
+
     @staticmethod
     @abstractmethod
-    def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
-        """The size of the search. `evaluations` is the user's budget or else the learner's default."""
+    def shape(settings: Settings, genes: int, plan: Plan) -> Shape: ...
 
     @abstractmethod
     def evolve(self, epoch: Epoch) -> Evolved: ...
 
     @abstractmethod
-    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
-        """From what all islands hold after any epoch: the front, smallest first, and its recommended member."""
+    def conclude(self, islands: tuple[Island, ...], tally: Tally) -> tuple[list[Member], int]:
+        """From the islands after any epoch: the front, smallest first, and the member that it would pick."""
 
     def advance(self, island: Island, immigrant: bytes | None, tally: Tally) -> Island:
         """Evolve one epoch. The same arguments always give the same island, apart from its counts."""
@@ -87,9 +93,8 @@ class Search(ABC):
                 number=island.epoch,
                 population=Scored.from_bytes(island.population, island.scores, space.genes),
                 archive=Scored.from_points(island.archive, space.genes),
-                immigrant=unpack(immigrant, space.genes)[0]
-                if immigrant and space.settings.migration
-                else None,
+                order=island.order,
+                immigrants=unpack(immigrant if immigrant and space.settings.migration else b"", space.genes),
                 rng=space.stream("epoch", island.index, island.epoch),
                 tally=tally,
             )
@@ -104,7 +109,12 @@ class Search(ABC):
             population=pack(evolved.population.masks),
             scores=evolved.population.scores.astype("<f8").tobytes(),
             archive=evolved.archive.points(),
-            emigrants=(*island.emigrants, pack(evolved.emigrant))[-LAG:],
+            seeds=tuple(map(tuple, evolved.archive.scores[:, [SIZE, SCORE]].tolist()))
+            if evolved.seeded
+            else island.seeds,
+            order=evolved.order,
+            emigrants=(*island.emigrants, pack(evolved.emigrants))[-LAG:],
+            arrivals=(island.arrivals[0] + evolved.arrivals[0], island.arrivals[1] + evolved.arrivals[1]),
             trace=trace,
             evaluations=island.evaluations + tally.evaluations,
             failures=island.failures + tally.failures,

@@ -36,6 +36,10 @@ class Scored:
         scores = np.array([(p.score, p.loss, p.size) for p in points]).reshape(-1, 3)
         return cls(unpack(b"".join(p.subset for p in points), genes), scores)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
+        return cls(np.concatenate([p.masks for p in parts]), np.concatenate([p.scores for p in parts]))
+
     def points(self) -> tuple[Point, ...]:
         packed = np.packbits(self.masks, axis=1)
         return tuple(
@@ -50,7 +54,7 @@ class Scored:
         return Scored(self.masks[which], self.scores[which])
 
     def __add__(self, other: "Scored") -> "Scored":
-        return Scored(np.concatenate([self.masks, other.masks]), np.concatenate([self.scores, other.scores]))
+        return Scored.joined([self, other])
 
     def front(self) -> "Scored":
         """Those not dominated in score and size, smallest first. Of a tie, the first with the fewest genes."""

@@ -51,9 +51,6 @@ def run(args: Namespace) -> int:
 
         data = load_breast_cancer(as_frame=True)
         diagnosis = data.target.map(dict(enumerate(data.target_names))).rename("diagnosis")
-        if not (args.learner or args.search or args.evaluations):
-            # A default run is mostly its race. This one spends its time on a ring, which is what there is to watch.
-            args.learner, args.evaluations = "linear", 2_400
         problem = define_problem(to_table(data.data, diagnosis), settings_of(args))
         if args.pace and not (args.local or args.join):
             driver.say("The agents are slowed down so that you can watch them. --pace 0 lets them run.")

@@ -1,4 +1,4 @@
-"""`skerry predict`: the run's learner, on the chosen features, applied to new rows."""
+"""`skerry predict`: the run's model, on the chosen features, applied to new rows."""
 
 import shlex
 import sys
@@ -15,7 +15,7 @@ def add(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "predict",
         usage="%(prog)s DIR DATA --out FILE [options]",
-        help="predict new rows with the run's learner and features",
+        help="predict new rows with the run's model and features",
         description="Write a prediction for each row of a table, and for classes their probabilities. A run's folder "
         "holds no feature values, so the model is fitted from the table that was searched, which must be unchanged.",
     )
@@ -41,6 +41,7 @@ def add(subparsers: Any) -> None:
 def run(args: Namespace) -> None:
     from ....agents.run_folder import read_started
     from ....selection.learners import learner_named
+    from ...reports import sentences
     from ...tables.reading import about
     from ...tables.schema.files import later_grid, places_in
     from ...tables.schema.rows import rows_in
@@ -72,9 +73,13 @@ def run(args: Namespace) -> None:
     with about(args.data):
         also = list(dict.fromkeys(places_in(grid, args.also)))
         values, remarks = rows_in(grid, schema, decimal=args.decimal)
-    places = [table.names.index(name) for name in features]
-    written = with_columns(grid.only(also), predictions(table, places, result, values))
+    point = (result.choice or 0) if args.point is None else args.point
+    written = with_columns(grid.only(also), predictions(table, result, point, values))
     write_grid(written, range(len(written.columns)), args.out, args.force)
-    model = f"{learner.name} on {counted(len(places), 'feature')}"
+    model = f"{sentences.model(result, point)} on {counted(len(features), 'feature')}"
     done = f"Wrote {counted(len(values), 'prediction')} to {args.out}, by {model}."
-    print(*map(printable, [*notes, *grid.notes, *remarks, done]), sep="\n", file=sys.stderr)
+    print(
+        *map(printable, [*notes, *grid.notes, *remarks, done, *filter(None, [sentences.threshold(result)])]),
+        sep="\n",
+        file=sys.stderr,
+    )

@@ -42,8 +42,8 @@ def add_search_options(parser: ArgumentParser) -> None:
     option(
         "--learner",
         metavar="NAME",
-        help="auto, boost, kernel, linear, knn, nb, nb-discrete, c45, or module:factory for an estimator of your own "
-        "(default: auto, which races the first five; a paper's search has its paper's learner)",
+        help="auto, linear, kernel, boost, knn, nb, nb-discrete, c45, or module:factory for an estimator of your own "
+        "(default: auto, a blend of the next three; a paper's search has its paper's learner)",
     )
     option("--search", metavar="NAME", help="islands (the default), steady-state, moga, mofss or fss")
     option(
@@ -53,8 +53,19 @@ def add_search_options(parser: ArgumentParser) -> None:
         "the rows; RMSE for regression)",
     )
     option("--seed", type=int, metavar="N", help="seeds every random choice (default: 0)")
-    option("--outer", type=int, metavar="K", help="outer folds behind the estimate; 0 skips it (default: 10)")
-    option("--inner", type=int, metavar="K", help="folds that score a subset (default: set by the learner)")
+    option(
+        "--outer",
+        type=int,
+        metavar="K",
+        help="outer folds behind the estimate; 0 skips it (default: 10, and down to 3 on a long table)",
+    )
+    option("--inner", type=int, metavar="K", help="folds that score a subset (default: 3 to 5, by the rows)")
+    option(
+        "--tolerance",
+        type=float,
+        metavar="SHARE",
+        help="the share of the gain over guessing that may be given up for a smaller subset (default: 0.002)",
+    )
     option("--islands", type=int, metavar="N", help="populations in each search (default: set by the search)")
     option(
         "--evaluations",
@@ -113,7 +124,17 @@ def settings_of(args: Namespace, **constraints: Any) -> "Settings":
         if set(filters) != {"none"}:
             raise InputError("--seed-filter none cannot go with another --seed-filter.")
         filters = ()
-    names = ("learner", "search", "metric", "seed", "outer", "inner", "islands", "evaluations", "time_limit")
+    names: tuple[str, ...] = (
+        "learner",
+        "search",
+        "metric",
+        "seed",
+        "outer",
+        "inner",
+        "islands",
+        "evaluations",
+    )
+    names += ("time_limit", "tolerance")
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     return Settings(filters=filters, migration=not args.no_migration, **given, **constraints)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from ...arrays import Floats, Ints, Masks, Split
 from ...data.table import Table
 from ...numerics.vectors import SINGLES, aligned, padded
 from ...randomness import stream
-from ..base import NEVER, SplitBySplit
+from ..base import NEVER, SplitBySplit, Tuning
 from . import growth
-from .binning import FINE, learn_bins
+from .binning import FINE, Bins, learn_bins
 
 _MOST_HISTOGRAM_CELLS = 2**25
+FIRST, ABSENT = -1, -2
 _FAVOURS = 127  # Draws of favoured features, which the rounds go through in turn.
 
 
@@ -26,23 +27,44 @@ class Rules:
     # The share of features whose gains count in full in a round. The others' count for as little, so that they win
     # only where they are far better. That spreads a model over features that say much the same.
     favoured: float = 1.0
+    evidence: float = 0.5  # A split must gain so many times what one at random would.
 
 
-QUICK = Rules(rounds=50, rate=0.2, leaves=24)  # For comparing subsets.
-# For the model that is tested and handed over.
-THOROUGH = Rules(rounds=400, rate=0.05, leaves=32, favoured=0.35)
-SHARE = 0.6  # Of the rows, for each tree.
-PRIOR_ROWS = 5.0  # The ridge, in rows of average weight.
+# Subsets are compared by few trees that split only on clear evidence, and so are small on a noisy table.
+QUICK = Rules(rounds=30, rate=0.3, leaves=16, evidence=6.0)
+# The model that is handed over follows finer detail, which the smooth learners of a blend lack. Its part in the blend
+# comes from a draft of it.
+THOROUGH = Rules(rounds=100, rate=0.1, leaves=48, favoured=0.35)
+DRAFT = Rules(rounds=50, rate=0.2, leaves=24)
+SHARE = 0.5  # Of the rows, for each tree.
+PRIOR_ROWS = 2.0  # The ridge, in rows of average weight.
 FEWEST_ROWS = 2.0  # In a leaf, likewise.
-EVIDENCE = 6.0
 
 
 @dataclass(frozen=True)
 class Trees:
+    """Laid out as `growth.add_trees` takes them. An output is `scale` x (its start + its trees' leaves) + `mean`."""
+
     splits: Ints
     counts: Ints
     values: Floats
     gains: Floats  # Of each feature of the subset.
+    start: Floats
+    mean: float
+    scale: float
+    outputs: (
+        Ints  # For classes: the output behind each, or FIRST if it stands at 0 against the other, or ABSENT.
+    )
+
+    def apply(self, codes: Ints) -> Floats:
+        raw = np.repeat(self.start.astype(np.float32)[:, None], codes.shape[1], axis=1)
+        growth.add_trees(
+            codes, self.splits, self.counts, self.values, np.empty(codes.shape[1], np.uint8), raw
+        )
+        if not len(self.outputs):
+            return raw.astype(np.float64) * self.scale + self.mean
+        fixed = np.where(self.outputs == FIRST, 0, NEVER).astype(np.float32)[:, None]
+        return np.where(self.outputs[:, None] >= 0, raw[np.maximum(self.outputs, 0)], fixed)
 
 
 class Booster:
@@ -52,7 +74,8 @@ class Booster:
         self.bins = learn_bins(table)
         self._codes = self.bins.code(table.values)
         self._regression, self._classes = table.regression, len(table.classes)
-        weights = table.row_weights()
+        weights, self._mean, self._scale = table.row_weights(), 0.0, 1.0
+        self._outputs = np.full(self._classes, ABSENT)
         if table.regression:
             self._mean = (table.target * weights).mean()
             self._scale = math.sqrt(((table.target - self._mean) ** 2 * weights).mean()) or 1.0
@@ -62,6 +85,7 @@ class Booster:
             self._present = np.flatnonzero(counts)
             self._live = self._present[-1:] if len(self._present) <= 2 else self._present
             truth = table.target == self._live[:, None]
+            self._outputs[self._present], self._outputs[self._live] = FIRST, np.arange(len(self._live))
             self._start = np.array(
                 [math.log(count / counts[self._present[0]]) for count in counts[self._live]]
             )
@@ -92,7 +116,7 @@ class Booster:
             favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
         count = growth.grow_trees(
             *(codes, starts, usual, bases, cells, ends, self._truth, self._weights, raw, self._regression),
-            *(rules.rate, SHARE, PRIOR_ROWS, FEWEST_ROWS, EVIDENCE, favours),
+            *(rules.rate, SHARE, PRIOR_ROWS, FEWEST_ROWS, rules.evidence, favours),
             aligned((outputs, 2 * raw.shape[1]), np.float32),
             np.empty(rows + 1, np.uint32),
             np.empty(rows + 1, np.uint32),
@@ -103,19 +127,8 @@ class Booster:
             aligned((max(2 * FINE, leaves * SINGLES),), np.float32),
             *(splits, counts, values, gains),
         )
-        return Trees(splits[:count], counts[:count], values[:count], gains)
-
-    def outputs(self, trees: Trees, codes: Ints) -> Floats:
-        raw = np.repeat(self._start.astype(np.float32)[:, None], codes.shape[1], axis=1)
-        growth.add_trees(
-            codes, trees.splits, trees.counts, trees.values, np.empty(codes.shape[1], np.uint8), raw
-        )
-        if self._regression:
-            return raw.astype(np.float64) * self._scale + self._mean
-        outputs = np.full((self._classes, codes.shape[1]), NEVER, np.float32)
-        outputs[self._present] = 0
-        outputs[self._live] = raw
-        return outputs
+        grown = splits[:count], counts[:count], values[:count], gains
+        return Trees(*grown, self._start, self._mean, self._scale, self._outputs)
 
 
 class Boost(SplitBySplit):
@@ -126,17 +139,29 @@ class Boost(SplitBySplit):
             b.bins.code(table.values[test]) for b, (_, test) in zip(self._boosters, splits, strict=True)
         ]
 
-    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
-        booster, picks, importances = self._boosters[split], np.flatnonzero(mask), np.zeros(len(mask))
-        trees = booster.grow(picks, QUICK)
+    def tune(self, mask: Masks, start: Tuning) -> tuple[Floats, Tuning]:
+        return np.hstack([self._weigh(mask, split, DRAFT)[0] for split in range(self._splits)]), (
+            THOROUGH.rounds,
+        )
+
+    def _weigh(self, mask: Masks, split: int, rules: Rules = QUICK) -> tuple[Floats, Floats]:
+        picks, importances = np.flatnonzero(mask), np.zeros(len(mask))
+        trees = self._boosters[split].grow(picks, rules)
         importances[picks] = trees.gains
-        return booster.outputs(trees, self._testing[split][picks]), importances
+        return trees.apply(self._testing[split][picks]), importances
 
 
-class BoostPredictor:
-    def __init__(self, table: Table):
-        self.logarithmic, self._booster = not table.regression, Booster(table)
-        self._trees = self._booster.grow(np.arange(table.features), THOROUGH)
+@dataclass(frozen=True)
+class BoostFit:
+    bins: Bins
+    trees: Trees
+    logarithmic: bool
 
     def outputs(self, values: Floats) -> Floats:
-        return self._booster.outputs(self._trees, self._booster.bins.code(values))
+        return self.trees.apply(self.bins.code(values))
+
+
+def fit(table: Table, tuning: Tuning) -> BoostFit:
+    """A tuning is the number of rounds."""
+    booster, rules = Booster(table), replace(THOROUGH, rounds=int(tuning[0]))
+    return BoostFit(booster.bins, booster.grow(np.arange(table.features), rules), not table.regression)

@@ -1,181 +1,186 @@
 """Kernel ridge as a learner: scaled features in, and for classes, calibrated probabilities out."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Masks, Split, kernel
+from ...arrays import Floats, Ints, Masks, Split
 from ...data.table import Table
-from ...metrics.kernels import brier
-from ..base import SplitBySplit
-from ..encoding import encode
-from .ridge import Ridge, evenly
+from ...numerics.panels import product
+from ..base import SplitBySplit, Tuning
+from ..encoding import Encoding
+from ..tuning import WORTHWHILE, Validation, climbed
+from .links import LINKS, shares_of
+from .ridge import slopes_of, sums_of, weights_of
 
-FURTHEST = 8.0
-_MOST_SHUFFLED, _SHUFFLED_ROWS = 16, 128
-_GOLDEN = (
-    0.6180339887  # Its multiples, less their whole parts, put rows in an order that has no pattern of theirs.
+FURTHEST = 8.0  # Standard deviations.
+# A tuning is a narrowness, a penalty and a link. At a narrowness of 1 the kernel is 1/2 at the mean squared distance.
+USUAL = (1.0, 0.125, 1.3, 0.04, 1.0)
+NARROWNESSES = tuple(3.0**power for power in range(-5, 6))
+PENALTIES = tuple(8.0**power for power in range(-10, 3))
+# Centres for comparing subsets, and for tuning. The model that is handed over has more, by its dimensions.
+FEW_CENTRES, MORE_CENTRES = 64, 96
+CENTRES_A_DIMENSION, MOST_CENTRES = 32, 512
+_POOLED = 3  # Rows of which a centre of that model is the mean, so that it gives away none of them.
+_SLOPE_ROWS = 256
+_SURENESS = (
+    0.04  # In rows, the price of a steeper link. Where no row is got wrong, nothing else would bound it.
 )
-# The ways from outputs to probabilities: a stretch, the softness of the bend at 0, and a power.
-_LINKS = np.array(list(itertools.product((0.7, 1, 1.3, 1.8, 3), (0.04, 0.2), (1, 2, 4))), float)
 
 
 @dataclass(frozen=True)
-class Effort:
-    tuning_rows: int
-    exact_rows: int
-    centres: int
-    coarse: bool
-
-
-# For the model that is tested and handed over.
-THOROUGH = Effort(640, exact_rows=2_500, centres=1_536, coarse=False)
-
-
-class Machine:
-    """A fit of some training rows, which are already encoded. `says` are their weights."""
-
-    def __init__(self, values: Floats, target: Ints, says: Floats, classes: int, effort: Effort):
-        # Rows are sampled by taking every so many, which is stratified in this order.
-        order = np.argsort(target, kind="stable")
-        self._values, target, says, self._classes = values[order], target[order], says[order], classes
-        if classes:
-            self._prior = np.bincount(target, says, classes) / len(target)
-            self._present = np.flatnonzero(self._prior)
-            live = self._present[-1:] if len(self._present) <= 2 else self._present
-            self._mean, targets = self._prior[live], target[:, None] == live
-            self._own = np.minimum(np.searchsorted(live, target), len(live) - 1)
-        else:
-            self._mean, targets = np.array([(target * says).mean()]), target[:, None]
-            self._own = np.zeros(len(target), np.int64)
-        self._ridge = Ridge(
-            self._values,
-            targets - self._mean,
-            says,
-            effort.tuning_rows,
-            effort.exact_rows,
-            effort.centres,
-            effort.coarse,
-        )
-        if classes:
-            tuned = self._ridge.tuned_on
-            self._link = self._calibrate(
-                target[tuned], says[tuned], (targets - self._mean)[tuned] - self._ridge.tuning.misses
-            )
+class KernelFit:
+    encoding: Encoding
+    centres: Floats  # Centres x dimensions.
+    scale: float
+    weights: Floats  # Centres x outputs.
+    prior: Floats  # The shares of the classes, or the mean.
+    link: Floats  # Empty for a number.
+    logarithmic = False
 
     def outputs(self, values: Floats) -> Floats:
-        sums = self._ridge.predict(values)
-        if not self._classes:
-            return sums + self._mean
-        shares = np.zeros((self._classes, len(values)), np.float32)
-        shares[self._present] = _shares(self._departures(sums), self._prior[self._present], self._link)[0]
-        return shares
-
-    def importances(self, owner: Ints, features: int) -> np.ndarray:
-        """`owner` gives each dimension's feature.
-
-        Among many features the kernel is wide, and slopes tell at little cost. Among few it may be so narrow that
-        the fit is flat at each value of a nominal feature, so each feature is shuffled in turn instead.
-        """
-        present = np.unique(owner)
-        if not 0 < len(present) <= _MOST_SHUFFLED:
-            return np.bincount(
-                owner, self._ridge.slopes(self._values, self._own) * self._values.var(axis=0), features
-            )
-        rows = self._values[evenly(len(self._values), _SHUFFLED_ROWS)]
-        others = rows[np.argsort(np.arange(len(rows)) * _GOLDEN % 1)]
-        altered = np.where(owner == np.append(present, -1)[:, None, None], others, rows)
-        sums = self._ridge.predict(altered.reshape(-1, len(owner))).reshape(-1, len(present) + 1, len(rows))
-        return np.bincount(present, ((sums[:, :-1] - sums[:, -1:]) ** 2).mean(axis=(0, 2)), features)
-
-    def _departures(self, sums: Floats) -> Floats:
-        """Present classes x rows: how far each is from its share of the training rows."""
-        return np.vstack([-sums, sums]) if len(self._present) == 2 else sums
-
-    def _calibrate(self, truth: Ints, says: Floats, left_out: Floats) -> Floats:
-        """The link under which the rows that were left out have the best Brier score."""
-        shares = _shares(self._departures(left_out.T), self._prior[self._present], _LINKS)
-        scores = brier(
-            shares,
-            np.searchsorted(self._present, truth).astype(np.int32),
-            (says / says.max()).astype(np.float32),
-        )
-        # Where no row was got wrong, there is no end to how sure it would otherwise be.
-        return _LINKS[[np.argmin(scores + _LINKS[:, 0] * _LINKS[:, 2] / (50 * len(truth)))]]
+        rows, used = drawn_in(self.encoding.apply(values)), np.arange(self.centres.shape[1])
+        return _linked(sums_of(rows, self.centres, used, self.scale, self.weights), self.prior, self.link)
 
 
-def _shares(departures: Floats, prior: Floats, links: Floats) -> Floats:
-    """Links x classes x rows. Least squares gives probabilities that are shrunk, and that stray below 0."""
-    shares = np.empty((len(links), *departures.shape), np.float32)
-    _link(np.ascontiguousarray(departures), prior, links, shares, np.empty(departures.shape[1], np.float32))
-    return shares
-
-
-@kernel
-def _link(departures: Floats, prior: Floats, links: Floats, shares: Floats, total: Floats) -> None:
-    for link in range(len(links)):
-        stretch, softness, power = links[link, 0], links[link, 1], links[link, 2]
-        for r in range(len(total)):
-            total[r] = 0
-        for c in range(len(prior)):
-            line, own = shares[link, c], departures[c]
-            for r in range(len(total)):
-                share = prior[c] + stretch * own[r]
-                share += np.sqrt(share * share + softness * softness)
-                share *= share if power > 1 else 1.0
-                line[r] = share * (share if power > 2 else 1.0)
-                total[r] += line[r]
-        for c in range(len(prior)):
-            line = shares[link, c]
-            for r in range(len(total)):
-                line[r] /= total[r]
+def fit(table: Table, tuning: Tuning) -> KernelFit:
+    narrowness, penalty, *link = tuning
+    rows = _Training(table)
+    used = np.arange(len(rows.variances))
+    centres = _pooled(rows.values, min(max(CENTRES_A_DIMENSION * len(used), MORE_CENTRES), MOST_CENTRES))
+    scale, weights = rows.fit(centres, used, narrowness, [penalty])
+    return KernelFit(rows.encoding, centres, scale, weights, rows.prior, np.array(link))
 
 
 class Kernel(SplitBySplit):
     logarithmic = False
 
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self._splits, self._classes = len(splits), len(table.classes)
-        self._folds = [
-            (
-                *_scaled(table.values[train], table.values[test], table.arity),
-                table.target[train],
-                table.row_weights(train),
-            )
-            for train, test in splits
-        ]
+        self._splits, self._validation = len(splits), Validation(table, splits)
+        self._link = np.array(USUAL[2:] * (not table.regression))
+        self._folds = [_Fold(table.take(train), table.values[test]) for train, test in splits]
 
-    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
-        machine, testing, owner = self._fit(mask, split)
-        return machine.outputs(testing), machine.importances(owner, len(mask))
+    def tune(self, mask: Masks, start: Tuning) -> tuple[Floats, Tuning]:
+        (narrowness, penalty, *_), last, folds = start or USUAL, np.inf, self._folds
+        while penalty < last:  # Smooth relations among collinear features want a penalty many steps lighter.
+            last, (narrowness, penalty, sums) = penalty, self._around(mask, narrowness, penalty)
+        pairs = list(
+            zip(np.split(sums, np.cumsum([len(f.testing) for f in folds[:-1]]), axis=1), folds, strict=True)
+        )
+        if not len(self._link):
+            return np.hstack([own + fold.prior for own, fold in pairs]), (narrowness, penalty)
+        shares = np.concatenate([shares_of(own, fold.prior, LINKS) for own, fold in pairs], axis=2)
+        errors = self._validation.errors(shares) + _SURENESS * LINKS[:, 0] * LINKS[:, 2]
+        return shares[errors.argmin()], (narrowness, penalty, *LINKS[errors.argmin()].tolist())
+
+    def _around(self, mask: Masks, narrowness: float, penalty: float) -> tuple[float, float, Floats]:
+        """The best narrowness, each being tried with that penalty and the two beside it; its penalty; and its sums."""
+        at = PENALTIES.index(penalty)
+        penalties = PENALTIES[max(at - 1, 0) : at + 2]
+
+        @cache
+        def tried(narrowness: float) -> tuple[float, float, Floats]:
+            sums = np.hstack(
+                [fold.sums(mask, fold.more_centres, narrowness, penalties)[0] for fold in self._folds]
+            )
+            each = sums.reshape(len(penalties), -1, sums.shape[1])
+            errors = ((each - self._wanted) ** 2 * self._validation.weights).sum(axis=(1, 2))
+            best = min(
+                range(len(errors)), key=lambda n: errors[n] / (WORTHWHILE if penalties[n] < penalty else 1)
+            )
+            return float(errors[best]), penalties[best], each[best]
+
+        narrowness = climbed(lambda narrowness: tried(narrowness)[0], NARROWNESSES, narrowness)
+        return narrowness, *tried(narrowness)[1:]
+
+    @cached_property
+    def _wanted(self) -> Floats:
+        """What the sums of the test rows should be."""
+        priors = np.hstack(
+            [np.repeat(fold.prior[:, None], len(fold.testing), axis=1) for fold in self._folds]
+        )
+        return (self._validation.truth - priors)[-self._folds[0].targets.shape[1] :]
 
     def _outputs(self, mask: Masks, split: int) -> Floats:
-        machine, testing, _ = self._fit(mask, split)
-        return machine.outputs(testing)
+        fold = self._folds[split]
+        return _linked(fold.sums(mask, fold.few_centres, USUAL[0], USUAL[1:2])[0], fold.prior, self._link)
 
-    def _fit(self, mask: Masks, split: int) -> tuple[Machine, Floats, Ints]:
-        training, testing, owner, target, says = self._folds[split]
-        used = mask[owner]
-        effort = Effort(min(max(len(target) // 6, 160), 320), exact_rows=1_000, centres=448, coarse=True)
-        return Machine(training[:, used], target, says, self._classes, effort), testing[:, used], owner[used]
+    def _weigh(self, mask: Masks, split: int) -> tuple[Floats, np.ndarray]:
+        fold = self._folds[split]
+        sums, used, scale, weights = fold.sums(mask, fold.few_centres, USUAL[0], USUAL[1:2])
+        rows = evenly(len(fold.values), _SLOPE_ROWS)
+        slopes = slopes_of(
+            fold.values[rows], fold.targets[rows].argmax(axis=1), fold.few_centres, used, scale, weights
+        )
+        importances = np.bincount(fold.encoding.owner[used], slopes * fold.variances[used], len(mask))
+        return _linked(sums, fold.prior, self._link), importances
 
 
-class KernelPredictor:
-    logarithmic = False
+class _Training:
+    """Some rows, encoded, in the order of their targets. So every n-th of them is a stratified sample."""
 
     def __init__(self, table: Table):
-        self._table = table
-        training, _, _ = _scaled(table.values, table.values[:0], table.arity)
-        self._machine = Machine(training, table.target, table.row_weights(), len(table.classes), THOROUGH)
+        table = table.take(np.argsort(table.target, kind="stable"))
+        self.encoding, says = Encoding.learn(table.values, table.arity), table.row_weights()
+        self.values = drawn_in(self.encoding.apply(table.values))
+        self.variances, self._roots = self.values.var(axis=0), np.sqrt(says)
+        if table.regression:
+            self.prior = np.array([(table.target * says).mean()])
+            self.targets = table.target[:, None] - self.prior
+        else:
+            self.prior = np.bincount(table.target, says, len(table.classes)) / table.rows
+            live = np.arange(int(len(self.prior) == 2), len(self.prior))
+            self.targets = (table.target[:, None] == live) - self.prior[live]
 
-    def outputs(self, values: Floats) -> Floats:
-        return self._machine.outputs(_scaled(self._table.values, values, self._table.arity)[1])
+    def fit(
+        self, centres: Floats, used: Ints, narrowness: float, penalties: Sequence[float]
+    ) -> tuple[float, Floats]:
+        """The kernel's scale, and the weights."""
+        scale = narrowness / (2 * float(self.variances[used].sum()) or 1.0)
+        return scale, weights_of(
+            self.values, self.targets, self._roots, centres, used, scale, np.array(penalties)
+        )
 
 
-def _scaled(training: Floats, testing: Floats, arity: Ints) -> tuple[Floats, Floats, Ints]:
-    """Far values are drawn in, to their square root, or a rare one would set its row apart from all others."""
-    *sides, owner = encode(training, testing, arity)
-    first, second = (np.clip(z / np.sqrt(np.sqrt(1 + z * z / 4)), -FURTHEST, FURTHEST) for z in sides)
-    return first, second, owner
+class _Fold(_Training):
+    def __init__(self, table: Table, unseen: Floats):
+        super().__init__(table)
+        self.testing = drawn_in(self.encoding.apply(unseen))
+        self.few_centres, self.more_centres = (
+            self.values[evenly(table.rows, n)] for n in (FEW_CENTRES, MORE_CENTRES)
+        )
+
+    def sums(
+        self, mask: Masks, centres: Floats, narrowness: float, penalties: Sequence[float]
+    ) -> tuple[Floats, Ints, float, Floats]:
+        """Those of the test rows; and the subset's dimensions, the scale and the weights."""
+        used = mask[self.encoding.owner].nonzero()[0].copy()
+        scale, weights = self.fit(centres, used, narrowness, penalties)
+        return sums_of(self.testing, centres, used, scale, weights), used, scale, weights
+
+
+def evenly(count: int, most: int) -> Ints:
+    return np.arange(min(count, most)) * count // min(count, most)
+
+
+def drawn_in(encoded: Floats) -> Floats:
+    """Far values go to their square root, or a rare one would set its row apart from all others."""
+    return np.clip(encoded / np.sqrt(np.sqrt(1 + encoded * encoded / 4)), -FURTHEST, FURTHEST)
+
+
+def _linked(sums: Floats, prior: Floats, link: Floats) -> Floats:
+    return shares_of(sums, prior, link[None])[0] if len(link) else sums + prior
+
+
+def _pooled(values: Floats, count: int) -> Floats:
+    """Each centre is the mean of a row and its nearest neighbours, among four times as many rows as centres."""
+    others = values[evenly(len(values), 4 * count)]
+    seeds, distances = others[evenly(len(others), count)], (others * others).sum(axis=1)
+    distances = distances - 2 * product(seeds.T, others.T)
+    nearest = np.empty((min(_POOLED, len(others)), len(seeds)), np.int64)
+    for places in nearest:
+        places[:] = distances.argmin(axis=1)
+        distances[np.arange(len(seeds)), places] = np.inf
+    return others[nearest].mean(axis=0)

@@ -1,1 +1,1 @@
-"""What follows the last epoch: the front and the choice, their test, and the model to hand over."""
+"""What follows the last epoch: the front, its test on unseen rows, and what each feature is worth there."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.association import associations
 from ...problem import Problem
-from ...records import Brief
+from ...records import Appraise
 
 _LEAST_ASSOCIATION = 0.5
 _LOOKALIKES = 3  # For each feature.
@@ -23,15 +23,17 @@ class Trade(NamedTuple):
         return tuple(sorted({*features, *self.into}.difference(self.out)))
 
 
-def trades(problem: Problem, brief: Brief, chosen: Bundle, most: int) -> list[Trade]:
+def trades(problem: Problem, task: Appraise, most: int) -> list[Trade]:
     """Those that the search's own rows suggest. Of more than `most`, the folds take different ones in turn."""
     bundle_of = {feature: bundle for bundle in problem.bundles for feature in bundle}
-    place = {f: n for n, f in enumerate(brief.path.steps[-1].features if brief.path else brief.supported)}
-    ranked = sorted(chosen, key=lambda feature: place.get(feature, len(place)))
+    brief, chosen = task.brief, task.front[task.point].features
+    # The most important features are those that the front takes up first.
+    by_importance, taken = dict.fromkeys(f for member in task.front for f in member.features), set(chosen)
+    ranked = [feature for feature in by_importance if feature in taken]
     # Beyond so many, a feature would have its turn in too few folds.
     held = list(dict.fromkeys(bundle_of[feature] for feature in ranked))[: most * len(problem.outer) // 4 + 1]
-    pool = [*brief.supported, *(feature for gene in brief.genes for feature in gene)]
-    taken = set(chosen)
+    genes = (brief.genes[g] for order in (*brief.orders.values(), range(len(brief.genes))) for g in order)
+    pool = [feature for gene in genes for feature in gene]
     others = [f for f in dict.fromkeys(pool) if f not in taken][:_MOST_CANDIDATES]
     swaps = []
     if others:

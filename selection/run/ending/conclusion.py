@@ -1,108 +1,107 @@
-"""From what a ring ends with to the front of its search, and the subset to recommend."""
+"""From what a search ends with to its outcome."""
+
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
 
-from ...records import Member, Path
+from ...choice.curve import by_search_score, offered
+from ...data.cells import Mending
+from ...errors import InputError
+from ...learners.base import ScorerFactory
+from ...records import FAILED, Conclude, Member, Outcome
 from ...searches.base import Search
-from ...searches.choice import CLEAR, choose, within
-from ...searches.evidence import optimism_at, settled
-from ...searches.scored import SIZE, Scored, front_of
-from ...searches.space import Memo, SearchSpace, Tally
+from ...searches.space import SearchSpace, Tally
+from .culprits import culprits
+from .outer_test import OuterTest
+
+_SMALLEST_TREE = 3  # Nodes.
+_LEAST_STEP = 1.5  # From one size to the next, beyond the ring.
 
 
-def final_front(
-    search: Search, populations: Scored, archives: Scored, tally: Tally
-) -> tuple[tuple[Member, ...], int]:
-    space = search.space
-    front, choice = search.conclude(populations, archives, tally)
-    members = [
-        Member(features=space.features(mask), score=score, loss=loss, size=size)
-        for mask, (score, loss, size) in zip(front.masks, front.scores.tolist(), strict=True)
-    ]
-    if space.brief.path:
-        members, choice = _with_path(members, space.brief.path, space)
-    elif search.follows_paths and members and (whole := space.unscreened()):
-        members, choice = _with_all_features(members, choice, whole, tally)
-    if search.follows_paths and members:
-        members, choice = _with_evidence(members, choice, search.memo, tally)
-    return tuple(
-        _explained(member, space) if space.learner.explainer else member for member in members
-    ), choice
-
-
-def _with_evidence(members: list[Member], choice: int, memo: Memo, tally: Tally) -> tuple[list[Member], int]:
-    """The other points were picked for their scores, and so are charged any luck by which smaller ones beat it."""
-    chosen, path = members[choice].features, memo.space.brief.path
-    if not np.isin(chosen, memo.space.columns).all():
-        memo = memo.widened(chosen)
-    space = memo.space
-    if not (found := settled(memo, space.mask(chosen), tally)):
-        return members, choice
-    mask, probe = found
-    features, size = space.features(mask), space.size(space.features(mask))
-    if not (space.priced or space.learner.size.counts_features):
-        size = float(memo.score(mask[None], tally).scores[0, SIZE])
-    score = probe.score + (optimism_at(size, path, space) if path else 0)
-    smaller = [member for member in members if member.size < size]
-    charge = max(0.0, score + 1e-9 * (abs(score) or 1) - smaller[-1].score) if smaller else 0.0
-    larger = [member for member in members if member.size > size and member.score + charge < score]
-    smaller, larger = ([replace(m, score=m.score + charge) for m in part] for part in (smaller, larger))
-    return [*smaller, Member(features=features, score=score, loss=probe.loss, size=size), *larger], len(
-        smaller
+def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -> Outcome:
+    space, problem, tally = search.space, search.space.problem, Tally()
+    front, choice = search.conclude(task.islands, tally)
+    if not offered(problem, front):
+        cause = getattr(estimator, "last_failure", None)
+        raise InputError(
+            f"No subset could be scored: {task.brief.learner} failed on every one. The last cause was {cause}"
+            if cause
+            else f"No subset could be scored: {problem.metric.name} was undefined on every one. A class may have too "
+            "few rows for the folds."
+        )
+    if space.genes < len(problem.genes) and not space.limited:
+        front += _beyond_the_ring(front[-1], space, estimator)
+    if problem.learner.explainer:
+        front = [_explained(member, space) for member in front]
+    if space.plan.measure.of_model and not search.chooses:
+        # A lone leaf uses no feature. It is the guess that the estimate is compared with, and no answer.
+        front = [member for member in front if member.size >= _SMALLEST_TREE] or front
+    if not search.chooses:
+        within = offered(problem, front)
+        choice = front.index(within[by_search_score(within)])
+    # Under a time limit a failure may be a fit that hung, which is not worth waiting for again.
+    blames = not (task.search or space.settings.time_limit) and any(i.failures for i in task.islands)
+    outcome = Outcome(
+        search=task.search,
+        learner=task.brief.learner,
+        front=tuple(front),
+        choice=choice,
+        rows=len(space.rows),
+        failing=culprits(space, space.mask(front[0].features), tally) if blames else (),
+        evaluations=tally.evaluations,
     )
+    if not task.search:
+        return outcome
+    test = OuterTest(problem, problem.folds[task.search - 1], estimator)
+    guess = float(np.mean(test.scores(test.forecast((), ())[0]) or -FAILED))
+    return replace(outcome, front=tuple(map(test.member, front)), guess=guess)
+
+
+def _beyond_the_ring(largest: Member, space: SearchSpace, estimator: ScorerFactory | None) -> list[Member]:
+    """The points that a screened ring cannot spell: its largest with ever more related features, and all features.
+
+    They get the model of that largest point. Their search score is only shown, and only for the search on all rows,
+    so one inner split must do for it.
+    """
+    problem, measure, further = space.problem, space.plan.measure, space.brief.further
+    sizes = largest.size + np.cumsum([measure.prices[list(gene)].sum() for gene in further])
+    points = [largest]
+    for bound in space.plan.bounds[:-1].tolist() if not measure.of_model else ():
+        count = int(np.searchsorted(sizes, bound, side="right"))
+        if count and bound > largest.bound and sizes[count - 1] >= _LEAST_STEP * points[-1].size:
+            features = tuple(sorted(chain(largest.features, *further[:count])))
+            points.append(replace(largest, features=features, size=float(sizes[count - 1]), bound=bound))
+    everything, size = tuple(sorted(chain(problem.forced, *problem.genes))), measure.most
+    points.append(
+        replace(largest, features=everything, size=largest.size if measure.of_model else size, bound=size)
+    )
+    if space.brief.search:
+        return points[1:]
+    tested = map(OuterTest(problem, space.splits[0], estimator).member, points[1:])
+    return [
+        replace(
+            point,
+            score=float(np.mean(own.test_scores or FAILED)),
+            loss=FAILED if own.test_loss is None else own.test_loss,
+        )
+        for point, own in zip(points[1:], tested, strict=True)
+    ]
 
 
 def _explained(member: Member, space: SearchSpace) -> Member:
     """Without the features that its model of the search's rows never uses and, on all rows, with that model."""
-    features = member.features
-    while True:
-        text, size, used = space.learner.explain(space.part(features))
-        needed = space.features(space.mask([features[place] for place in used]))
+    features, learner = member.features, space.problem.learner
+    while np.isin(features, space.columns).all():
+        part = space.part(features)
+        owner: np.ndarray = np.arange(len(features))
+        if space.extremes is not None:
+            mending = Mending.learn(part, np.arange(part.rows), space.extremes)
+            part, owner = mending.table(part), mending.owner
+        text, _, used = learner.explain(part)
+        needed = space.features(space.mask([features[place] for place in owner[used]]))
         if needed in (features, ()):
-            break
+            size = member.size if space.plan.measure.of_model else space.problem.cost_of(features)
+            return replace(member, features=features, size=size, tree=None if space.brief.search else text)
         features = needed
-    return (
-        replace(member, features=features)
-        if space.brief.search
-        else replace(member, features=features, tree=text, test_size=size)
-    )
-
-
-def _with_all_features(
-    members: list[Member], choice: int, whole: SearchSpace, tally: Tally
-) -> tuple[list[Member], int]:
-    """If the choice is clearly worse than keeping everything, the smallest subset that is not takes its place."""
-    memo, everything = whole.memo(whole.inner_splits()), np.ones(whole.genes, bool)
-    score, loss, size = memo.score(everything[None], tally).scores[0].tolist()
-    if score >= members[choice].score:
-        return members, choice
-    if score < members[-1].score:
-        smaller = [member for member in members if member.size < size]
-        members = [*smaller, Member(features=whole.features(everything), score=score, loss=loss, size=size)]
-    standard = memo.parts(everything)
-    sound = (
-        place
-        for place, member in list(enumerate(members))[choice:]
-        if member.score <= score or within(memo.parts(whole.mask(member.features)), standard, CLEAR)
-    )
-    return members, next(sound, len(members) - 1)
-
-
-def _with_path(members: list[Member], path: Path, space: SearchSpace) -> tuple[list[Member], int]:
-    """The path has the subsets, all features among them, that a screened ring cannot spell."""
-    members = members + [
-        Member(
-            features=tuple(sorted(s.features)),
-            score=s.score + s.optimism,
-            loss=s.loss,
-            size=space.size(s.features),
-        )
-        for s in path.steps
-        if space.allows(s.features)
-    ]
-    if not members:
-        return [], 0
-    scores = np.array([(member.score, member.loss, member.size) for member in members])
-    kept = front_of(scores, np.zeros(len(members), np.int64))
-    return [members[place] for place in kept], choose(scores[kept, 0], scores[kept, 2], path, space)
+    return member

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...arrays import Ints, Masks
 from ...records import FAILED
+from ...searches.scored import SCORE
 from ...searches.space import SearchSpace, Tally
 
 _MOST_FITS = 60
@@ -11,10 +12,11 @@ _MOST_FITS = 60
 
 def culprits(space: SearchSpace, working: Masks, tally: Tally) -> tuple[int, ...]:
     """Found by halving the other genes, each half added to a subset that works."""
-    memo, found, spent = space.memo(space.inner_splits()[:1]), list[int](), tally.evaluations
+    memo, found, spent = space.memo_on(space.splits[:1]), list[int](), tally.evaluations
 
     def fails(mask: Masks) -> bool:
-        return memo.probe(mask, tally).score >= FAILED
+        tally.evaluations += 1
+        return bool(memo.scorer.score(space.feature_masks(mask[None]))[0, SCORE] >= FAILED)
 
     def seek(genes: Ints) -> None:
         mask = space.mask_of(genes)
@@ -24,7 +26,7 @@ def culprits(space: SearchSpace, working: Masks, tally: Tally) -> tuple[int, ...
             seek(genes[: len(genes) // 2])
             seek(genes[len(genes) // 2 :])
         elif fails(mask):  # Or it may only have been one feature too many.
-            found.extend(space.gene_features[genes[0]])
+            found.extend(space.brief.genes[genes[0]])
 
     if not fails(working):
         seek(np.flatnonzero(~working))

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...arrays import Masks
 from ...data.settings import Settings
+from ...plan import Plan
 from ...records import FAILED
 from ..base import Epoch, Evolved, Shape
 from ..scored import SCORE, SIZE, Scored
-from ..space import Tally
-from .published import TreeSearch, plain_score, undominated, with_least_error
+from .published import TreeSearch, plain_score, undominated
 
 _BATCH = 512
 # MOFSS keeps this many subsets of one error and size, and fewer on a table so wide that they pass _TIED_BITS.
@@ -22,7 +22,8 @@ class Forward(TreeSearch):
     """One island, whose population is the subsets still to be extended. An epoch adds one gene to them."""
 
     @staticmethod
-    def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
+    def shape(settings: Settings, genes: int, plan: Plan) -> Shape:
+        evaluations = settings.evaluations or sum(plan.proposals)
         if settings.evaluations is None:
             return Shape(1, genes, evaluations)
         return Shape(1, max(1, min(genes, evaluations // genes)), evaluations)
@@ -44,9 +45,6 @@ class Forward(TreeSearch):
         waiting = archive[np.array([mask.tobytes() not in spent for mask in archive.masks], bool)]
         waiting = waiting[np.argsort(waiting.scores[:, SCORE], kind="stable")]
         return Evolved(waiting, archive, nothing[0], done=not len(waiting))
-
-    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
-        return with_least_error(archives.front())
 
     @abstractmethod
     def admit(self, archive: Scored, batches: Iterator[Scored]) -> Scored:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Masks
 from ...data.settings import Settings
+from ...plan import Plan
 from ...records import FAILED
 from ..base import Epoch, Evolved, Shape
 from ..scored import SCORE, SIZE, Scored
@@ -15,7 +16,6 @@ from .published import (
     founders,
     plain_score,
     undominated,
-    with_least_error,
 )
 
 POPULATION = 100
@@ -30,7 +30,7 @@ class Moga(TreeSearch):
     """An epoch is one generation. On a ring, the islands share the population between them."""
 
     @staticmethod
-    def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
+    def shape(settings: Settings, genes: int, plan: Plan) -> Shape:
         islands = settings.islands or 1
         evaluations = settings.evaluations or POPULATION * GENERATIONS
         return Shape(islands, max(1, evaluations // (islands * _members(islands, evaluations))), evaluations)
@@ -41,8 +41,7 @@ class Moga(TreeSearch):
         if len(parents):
             kept = parents[elite(parents, rng)]
             children = _offspring(parents, members - len(kept), rng)
-            if epoch.immigrant is not None:
-                children[0] = epoch.immigrant
+            children[: len(epoch.immigrants[:1])] = epoch.immigrants[:1]
         else:
             kept, children = parents, founders(self.space, members, rng)
         brood = plain_score(self.memo, self.space.mend(children, rng), epoch.tally)
@@ -50,28 +49,25 @@ class Moga(TreeSearch):
         emigrant = population.masks[tournaments(population.scores, 1, rng)[0]]
         return Evolved(population, (epoch.archive + brood).front(), emigrant)
 
-    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
+    def front(self, populations: Scored, archives: Scored, tally: Tally) -> Scored:
         """The front's scores are the averages of a last cross-validation."""
         last = populations[undominated(populations.scores)]
-        if (
-            not (self.space.learner.size.counts_features or self.space.priced)
-            and (last.scores[:, SIZE] > 1).any()
-        ):
+        if self.space.plan.measure.of_model and (last.scores[:, SIZE] > 1).any():
             # A lone leaf uses no feature. Nothing is smaller in any fold, so it could outlast every real tree.
             last = last[last.scores[:, SIZE] > 1]
         last = last[first_of_each(last.masks)]
         last = last[np.argsort(last.masks.sum(axis=1), kind="stable")]
         if not len(last):
-            return last, 0
+            return last
         splits = self.space.folds(FINAL_FOLDS, "final")
-        by_fold = np.array([plain_score(self.space.memo([s]), last.masks, tally).scores for s in splits])
+        by_fold = np.array([plain_score(self.space.memo_on([s]), last.masks, tally).scores for s in splits])
         by_fold = by_fold[(by_fold[:, :, SCORE] < FAILED).any(axis=1)]  # A metric may be undefined on a fold.
         sound = (by_fold[:, :, SCORE] < FAILED).all(axis=0)
         if not len(by_fold) or not sound.any():
-            return with_least_error(last.front())
+            return last.front()
         by_fold = by_fold[:, sound]
         front = Scored(last.masks[sound], by_fold.mean(axis=0))[confirmed(by_fold)]
-        return with_least_error(front[np.lexsort((-front.scores[:, SCORE], front.scores[:, SIZE]))])
+        return front[np.lexsort((-front.scores[:, SCORE], front.scores[:, SIZE]))]
 
 
 def confirmed(by_fold: Floats) -> Ints:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats, Ints, Masks, Split
+from ...records import Island, Member, Part
 from ..base import Search
 from ..scored import LOSS, SCORE, SIZE, Scored, front_of
 from ..space import Memo, SearchSpace, Tally
@@ -10,14 +11,35 @@ from ..space import Memo, SearchSpace, Tally
 _SEEDED_SHARE = 4  # One founder in this many comes from the filters.
 
 
-class TreeSearch(Search):
+class Published(Search):
+    """It picks the point of its front with the least error."""
+
+    def conclude(self, islands: tuple[Island, ...], tally: Tally) -> tuple[list[Member], int]:
+        space, blend = self.space, (Part(learner=self.space.brief.learner, weight=1.0),)
+        populations = Scored.from_bytes(
+            b"".join(i.population for i in islands), b"".join(i.scores for i in islands), space.genes
+        )
+        archives = Scored.from_points([point for i in islands for point in i.archive], space.genes)
+        front = self.front(populations, archives, tally)
+        members = [
+            Member(features=space.features(mask), score=score, loss=loss, size=size, bound=size, blend=blend)
+            for mask, (score, loss, size) in zip(front.masks, front.scores.tolist(), strict=True)
+        ]
+        return members, int(front.scores[:, SCORE].argmin()) if members else 0
+
+    def front(self, populations: Scored, archives: Scored, tally: Tally) -> Scored:
+        """Smallest first, from what all islands hold."""
+        return archives.front()
+
+
+class TreeSearch(Published):
     """A search that judges subsets by C4.5, on one validation split."""
 
     learner = "c45"
 
     def __init__(self, space: SearchSpace):
         super().__init__(space)
-        self.memo = space.memo(validation_splits(space))
+        self.memo = space.memo_on(validation_splits(space))
 
 
 def plain_score(memo: Memo, masks: Masks, tally: Tally) -> Scored:
@@ -27,7 +49,7 @@ def plain_score(memo: Memo, masks: Masks, tally: Tally) -> Scored:
 
 def validation_splits(space: SearchSpace) -> list[Split]:
     """Two thirds of the rows to build on and one third to validate on, unless inner folds were asked for."""
-    return space.inner_splits() if space.settings.inner else space.folds(3, "validation")[:1]
+    return space.splits if space.settings.inner else space.folds(3, "validation")[:1]
 
 
 def founders(space: SearchSpace, count: int, rng: np.random.Generator) -> Masks:
@@ -59,7 +81,3 @@ def first_of_each(rows: Masks | Floats) -> Ints:
     for place, row in enumerate(rows):
         places.setdefault(row.tobytes(), place)
     return np.fromiter(places.values(), np.int64)
-
-
-def with_least_error(front: Scored) -> tuple[Scored, int]:
-    return front, int(front.scores[:, SCORE].argmin()) if len(front) else 0

@@ -4,10 +4,11 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Masks
 from ...data.settings import Settings
-from ..base import Epoch, Evolved, Search, Shape
-from ..scored import SCORE, Scored
-from ..space import SearchSpace, Tally
-from .published import founders, plain_score, with_least_error
+from ...plan import Plan
+from ..base import Epoch, Evolved, Shape
+from ..scored import SCORE
+from ..space import SearchSpace
+from .published import Published, founders, plain_score
 
 ISLANDS = 4
 POPULATION = 32  # Of each island.
@@ -18,29 +19,26 @@ FOLDS = 5
 EVALUATIONS = 4_000
 
 
-class SteadyState(Search):
+class SteadyState(Published):
     """An epoch is one generation, so a migrant leaves in every one."""
 
     learner = "nb"
 
     def __init__(self, space: SearchSpace):
         super().__init__(space)
-        self.memo = space.memo(space.folds(space.settings.inner or FOLDS, "inner"))
+        self.memo = space.memo_on(space.folds(space.settings.inner or FOLDS, "inner"))
 
     @staticmethod
-    def shape(settings: Settings, genes: int, evaluations: int) -> Shape:
-        islands, evaluations = (
-            settings.islands or ISLANDS,
-            settings.evaluations or min(evaluations, EVALUATIONS),
-        )
+    def shape(settings: Settings, genes: int, plan: Plan) -> Shape:
+        islands = settings.islands or ISLANDS
+        evaluations = settings.evaluations or (EVALUATIONS if plan.learners[0].model else sum(plan.proposals))
         return Shape(islands, 1 + max(0, evaluations // islands - POPULATION) // POOL, evaluations)
 
     def evolve(self, epoch: Epoch) -> Evolved:
         space, rng, population = self.space, epoch.rng, epoch.population
         if len(population):
             children = _offspring(population.masks[_contests(population.scores, POOL, rng)[0]], rng)
-            if epoch.immigrant is not None:
-                children = np.vstack([children, epoch.immigrant])
+            children = np.vstack([children, epoch.immigrants[:1]])
             brood = plain_score(self.memo, space.mend(children, rng), epoch.tally)
             members = np.arange(POPULATION)
             members[_contests(population.scores, len(brood), rng)[1]] = POPULATION + np.arange(len(brood))
@@ -52,9 +50,6 @@ class SteadyState(Search):
             )
         emigrant = population.masks[_contests(population.scores, 1, rng)[0][0]]
         return Evolved(population, (epoch.archive + brood).front(), emigrant)
-
-    def conclude(self, populations: Scored, archives: Scored, tally: Tally) -> tuple[Scored, int]:
-        return with_least_error(archives.front())
 
 
 def _contests(scores: Floats, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:

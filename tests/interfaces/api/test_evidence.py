@@ -20,7 +20,7 @@ def test_dropping_costs_what_it_truly_would_and_only_a_real_substitute_passes():
     selector = IslandSelector("linear", n_jobs=1).fit(X, y)
     strong, weak = selector.result_.worth
     assert {strong.feature, *strong.substitutes} == {"x0", "twin"}
-    assert strong.interval[0] < 5**0.5 - 1 < strong.interval[1] < 1.5
+    assert strong.interval[0] < 5**0.5 - 1 < strong.interval[1] < 2
     assert 0 < weak.interval[0] < 2**0.5 - 1 < weak.interval[1]
     assert [(swap.feature, swap.works) for swap in weak.swaps] == [("cousin", False)]
     assert selector.worth_.loc["x1", ["rise", "folds", "substitutes"]].tolist() == [weak.rise, 10, ()]
@@ -44,13 +44,14 @@ def test_lucky_noise_is_seldom_recommended():
     assert sum(feature < 3 for feature in kept) == 36 >= 0.9 * len(kept)
 
 
-def test_features_that_no_test_can_see_stay_if_the_model_needs_them():
+def test_features_that_matter_only_together_are_kept_and_count_as_related():
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(600, 5)) + 0.01 * rng.normal(size=(600, 5))
     selector = IslandSelector("kernel", outer=0, independent_rows=True, n_jobs=1)
     selector.fit(X, X[:, :3].round().sum(axis=1) % 2)
     assert selector.get_support(indices=True).tolist() == [0, 1, 2]
-    assert selector.related_.empty
+    assert selector.result_.sets == (("x0", "x1", "x2"),)
+    assert list(selector.related_.index) == ["x0", "x1", "x2"]
 
 
 def test_a_column_on_which_an_estimator_always_fails_is_named():
@@ -61,3 +62,11 @@ def test_a_column_on_which_an_estimator_always_fails_is_named():
             X.assign(x6=X.x6.mask(X.x7 > 1)), y
         )
     assert selector.result_.failing == ("x6",)
+
+
+@pytest.mark.parametrize("rows", [60, 120, 600])
+def test_a_swap_that_triples_the_error_is_no_substitute_however_little_evidence_there_is(rows):
+    X, rng = noise(3, rows, 3)
+    y = X.x0 + 0.2 * rng.normal(size=rows) > 0
+    selector = IslandSelector("linear", outer=4, n_jobs=1).fit(X.assign(x1=X.x0 + 0.7 * X.x1), y)
+    assert [swap.works for swap in selector.result_.worth[0].swaps] == [False]

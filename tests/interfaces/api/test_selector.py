@@ -156,15 +156,15 @@ def test_no_signal_warns_and_keeps_a_subset():
 
 @pytest.mark.parametrize("cv", [None, GroupKFold(3)])
 def test_no_patient_is_on_both_sides_of_any_split(cv, monkeypatch):
-    from skerry.selection.learners.scorer import ModelScorer
+    from skerry.selection.learners.scorer import Folded
 
-    patients, seen, original = np.arange(200) % 25, [], ModelScorer.__init__
+    patients, seen, original = np.arange(200) % 25, [], Folded.__init__
 
-    def spy(self, model, table, columns, splits, metric):
+    def spy(self, table, columns, splits, *rest):
         seen.extend(splits)
-        original(self, model, table, columns, splits, metric)
+        original(self, table, columns, splits, *rest)
 
-    monkeypatch.setattr(ModelScorer, "__init__", spy)
+    monkeypatch.setattr(Folded, "__init__", spy)
     quick(cv=cv).fit(X, y, groups=[f"P{number}" for number in patients])
     assert len(seen) > 12
     assert not any(np.isin(patients[test], patients[train]).any() for train, test in seen)

@@ -49,7 +49,7 @@ def test_a_metric_counts_a_weight_as_copies(name, seed):
     for table, answer in ((heavy, outputs), (copied, np.ascontiguousarray(outputs[:, :, copies]))):
         judge = metric.judge(table, [(np.arange(table.rows),) * 2])
         found.append((loss := judge.loss(answer), judge.score(answer, loss)))
-        if (parts := judge.parts(answer)) is not None:
+        if (parts := judge.score_parts(answer)) is not None:
             assert parts.mean() == pytest.approx(found[-1][1][0], rel=1e-4, abs=1e-9)
     np.testing.assert_allclose(*found, rtol=1e-4, atol=1e-12)
 
@@ -60,8 +60,10 @@ def test_a_smooth_learner_fits_a_weight_as_copies(name, classes):
     table = table if classes else numeric_table(table.values, table.target + table.values[:, 0] ** 2, 0)
     weights = 1 + 3 * (table.values[:, 0] > 1)
     heavy, copied = replace(table, weights=weights * 0.01), table.take(np.repeat(np.arange(2000), weights))
-    ours, theirs, plain = (LEARNERS[name].fit(t).outputs(table.values[:50]) for t in (heavy, copied, table))
-    assert np.abs(ours - theirs).max() < 0.02 * np.abs(plain - theirs).max()
+    ours, theirs, plain = (
+        LEARNERS[name].fit(t, (3e-4,)).outputs(table.values[:50]) for t in (heavy, copied, table)
+    )
+    assert np.abs(ours - theirs).max() < 0.03 * np.abs(plain - theirs).max()
 
 
 @pytest.mark.parametrize("name", ["info-gain", "chi2", "relieff", "cfs"])

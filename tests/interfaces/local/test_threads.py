@@ -9,6 +9,7 @@ from skerry.interfaces.local.threads import run_locally
 from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.ledger import Ledger
 from skerry.selection.run.serial import solve
@@ -28,7 +29,7 @@ class Hooked:
         self.hook = hook
 
     def __call__(self, *arguments):
-        scorer = LEARNERS["nb"].scorer(*arguments)
+        scorer = scorer_of(LEARNERS["nb"], *arguments)
         score = scorer.score
         scorer.score = lambda masks: (self.hook(), score(masks))[1]
         return scorer

@@ -11,6 +11,7 @@ from skerry import NaiveBayesClassifier
 from skerry.selection.analysis.estimate import guessing_p_value
 from skerry.selection.analysis.result import result_of
 from skerry.selection.analysis.stability import agreement
+from skerry.selection.data.folds import folds
 from skerry.selection.data.settings import Settings
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
@@ -27,7 +28,7 @@ def test_pure_noise_is_reported_as_no_signal():
     results = [answer(planted(100, 200, informative=0, seed=seed)) for seed in range(4)]
     assert not any(result.estimate.signal or result.selected for result in results)
     assert np.mean([result.estimate.selected for result in results]) == pytest.approx(0.5, abs=0.07)
-    assert all(result.front[-1].search_loss < 0.3 for result in results)
+    assert all(min(point.search_loss for point in result.front) < 0.3 for result in results)
 
 
 def test_the_estimate_is_what_refitting_each_folds_choice_gives():
@@ -82,12 +83,40 @@ def test_for_two_classes_the_test_is_mann_whitneys_with_twice_the_variance(seed)
     assert ours == pytest.approx(norm.sf(norm.isf(plain.pvalue) / np.sqrt(2)), rel=1e-4)
 
 
-def test_stability_is_one_for_agreement_and_near_zero_for_chance():
-    names = [f"x{i}" for i in range(100)]
+def test_stability_is_one_for_agreement_and_zero_for_chance():
     rng = np.random.default_rng(0)
-    assert agreement([(1, 2)] * 10, names).index == 1
-    assert agreement([rng.choice(100, 20, replace=False) for _ in range(40)], names).index == pytest.approx(
-        0, abs=0.03
+    assert agreement([0, 1, 1, 0], 10, shared=0.9) == 1
+    assert agreement((rng.random((40, 100)) < 0.2).mean(axis=0), 40, shared=0) < 0.03
+    assert agreement([1, 0.5, 0.5, 0, 0, 0], 2, shared=0) == pytest.approx(0.25)
+
+
+def test_folds_that_agree_only_because_they_share_rows_are_not_called_stable():
+    rng, indices = np.random.default_rng(0), []
+    for _ in range(20):
+        products = rng.normal(
+            size=(10, 200)
+        )  # Of each fold's rows and the target, for 200 features of noise.
+        scores = products.sum(axis=0) - products
+        shares = (scores >= np.sort(scores)[:, [-10]]).mean(axis=0)
+        indices.append([agreement(shares, 10, shared) for shared in (0, 8 / 9)])
+    plain, corrected = np.mean(indices, axis=0)
+    assert corrected < 0.1 < 0.5 < plain
+
+
+def test_repeating_the_outer_folds_costs_no_evidence():
+    table, rng = planted(150, 4, informative=1, shift=1.2), np.random.default_rng(0)
+    splits, settings = folds(table, np.arange(150), 5, rng, repeats=6), Settings(learner="nb")
+    once, often = (
+        result_of(solve(define_problem(table, settings, outer=s))).estimate for s in (splits[:5], splits)
     )
-    halves = agreement([(0, 1), (0, 2)], "abcd")
-    assert (halves.index, halves.frequency) == (0, {"a": 1, "b": 0.5, "c": 0.5, "d": 0})
+    assert often.p_value < 10 * once.p_value < 0.01
+    assert np.ptp(often.interval) < 1.1 * np.ptp(once.interval)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
+def test_the_recommended_point_shows_the_estimate_and_is_paired_with_all_features(metric):
+    result = answer(planted(300, 30, shift=1.0), learner="knn", evaluations=200, outer=5, metric=metric)
+    estimate = result.estimate
+    assert result.front[result.choice].outer_loss == estimate.selected
+    assert result.front[-1].outer_loss == pytest.approx(estimate.all_features)
+    assert np.mean(estimate.difference_interval) == pytest.approx(estimate.selected - estimate.all_features)

@@ -11,6 +11,9 @@ from skerry.selection.analysis.result import result_of
 from skerry.selection.data.cells import Mending, limits
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
+from skerry.selection.metrics import RMSE
+from skerry.selection.model.training import trained
+from skerry.selection.records import Part
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
 from support import numeric_table, planted
@@ -63,7 +66,9 @@ def test_every_learner_and_filter_sees_whether_a_value_is_missing(learner, value
     gaps = table.target ^ (np.random.default_rng(0).random(200) < 0.1) == 1
     table.values[:, 4] = np.where(gaps, np.nan, 1 if values == "ticked" else table.values[:, 4])
     ledger = solve(define_problem(table, Settings(learner=learner, outer=2, evaluations=150)))
-    assert {ranking.features[0] for ranking in ledger.accounts[0].rankings.values()} == {4}
+    assert {ranking.features[0] for ranking in ledger.accounts[0].rankings.values() if ranking.features} == {
+        4
+    }
     assert "x4" in result_of(ledger).selected
     assert result_of(ledger).estimate.selected < 0.2
 
@@ -107,3 +112,17 @@ def test_the_answer_does_not_depend_on_a_unit(learner, unit):
 def test_a_tree_of_tiny_values_prints_its_thresholds_in_their_unit():
     values = np.arange(20)[:, None] * 1e-7
     assert str(C45Classifier().fit(values, values[:, 0] > 1.25e-6).tree_).startswith("x0 <= 1.2e-06: False")
+
+
+@pytest.mark.parametrize("learner", ["linear", "kernel", "boost", "knn"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_prediction_does_not_jump_where_a_value_becomes_wild_or_missing(learner, side):
+    values = np.random.default_rng(0).normal(size=(200, 1))
+    table, blend = numeric_table(values, 10 * values[:, 0], 0), [Part(learner=learner, weight=1.0)]
+    model = trained(table, np.arange(200), [0], blend, RMSE, False)
+    mending = model.parts[0].mending
+    fence, centre = mending.fences[side, 0], mending.centres[0]
+    for edge in (fence, 2 * fence - centre):
+        near, past = model.outputs(edge * np.array([[1 - 1e-6], [1 + 1e-6]]))[:, 0]
+        assert past == pytest.approx(near, abs=0.5)
+    assert abs(model.outputs(np.array([[1e9 * fence]]))[0, 0]) < 2

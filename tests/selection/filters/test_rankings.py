@@ -23,7 +23,7 @@ def wide(related=2, rows=90, features=700):
     return numeric_table(values, target)
 
 
-@pytest.mark.parametrize("name", ["info-gain", "relieff"])
+@pytest.mark.parametrize("name", ["info-gain", "relieff", "related"])
 def test_a_ranking_is_long_enough_to_screen_by(name):
     found = ranking(define_problem(wide(), Settings()), 0, name)
     assert len(found.features) == LONGEST
@@ -39,7 +39,7 @@ def test_sets_are_in_the_ranking_of_pairs_alone_and_are_checked():
     problem = define_problem(numeric_table(values, values[:, 3:6].prod(axis=1) > 0), Settings())
     found = ranking(problem, 1, "pairs")
     assert (found.features, found.sets) == ((3, 4, 5), ((3, 4, 5),))
-    assert max(found.q_values) < 1e-20 < min(ranking(problem, 1, "related").q_values, default=1)
+    assert max(found.q_values) < 1e-20 < min(ranking(problem, 1, "related").q_values)
     assert misfit(Ledger(problem), found) is None
     for members in [(3,), (3, 3), (3, 10)]:
         wrong = type(found)(search=1, filter="pairs", features=(), scores=(), sets=(members,))

@@ -32,7 +32,7 @@ def test_each_tree_takes_the_best_split_and_a_newton_step(classes, seed, feature
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "SHARE", 1.0)
         booster = model.Booster(table)
-        trees = booster.grow(np.arange(features), model.Rules(rounds=2, rate=0.5, leaves=4))
+        trees = booster.grow(np.arange(features), model.Rules(rounds=2, rate=0.5, leaves=4, evidence=6))
     codes = booster.bins.code(table.values)
     if classes:
         truth = np.eye(classes)[table.target].T
@@ -78,7 +78,7 @@ def test_each_tree_takes_the_best_split_and_a_newton_step(classes, seed, feature
         for c in moving:
             steps = np.bincount(leaf, slopes[c]) / (np.bincount(leaf, curves[c]) + ridge)
             raw[c] += 0.5 * np.clip(steps, -growth.LONGEST_STEP, growth.LONGEST_STEP)[leaf]
-    outputs = booster.outputs(trees, codes)
+    outputs = trees.apply(codes)
     expected = raw - raw[0] if classes else raw * table.target.std() + table.target.mean()
     np.testing.assert_allclose(outputs - outputs[0] * bool(classes), expected, atol=1e-3)
 
@@ -100,7 +100,7 @@ def test_bytes_keep_the_order_of_values_and_tell_few_values_apart(seed, rows, va
 def test_a_sharp_threshold_is_found_between_the_coarse_bins():
     values = np.random.default_rng(0).random((6_000, 3))
     table, (train, test) = numeric_table(values, values[:, 1] > 0.4715), holdout(6_000)
-    outputs, importances = model.Boost(table, [(train, test)]).weigh(np.ones(3, bool), 0)
+    outputs, (importances,) = model.Boost(table, [(train, test)]).weigh(np.ones(3, bool))
     assert (outputs.argmax(axis=0) != table.target[test]).mean() < 0.004
     assert importances[1] > 50 * np.abs(importances[[0, 2]]).max()
 
@@ -120,4 +120,4 @@ def test_categories_and_gaps_are_learned_from():
     values = np.column_stack([rng.integers(40, size=3_000), np.where(rng.random(3_000) < 0.3, np.nan, 1)])
     target = rng.normal(size=40)[values[:, 0].astype(int)] + 2 * np.isnan(values[:, 1])
     table = replace(numeric_table(values, target, 0), categories=(tuple(map(str, range(40))), None))
-    assert np.abs(model.BoostPredictor(table).outputs(values)[0] - target).mean() < 0.05
+    assert np.abs(model.fit(table, (100,)).outputs(values)[0] - target).mean() < 0.05

@@ -7,8 +7,11 @@ from simulation import World, answer
 from skerry.interfaces.reports.report import facts_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
-from skerry.selection.learners.entry import Learner, Size
+from skerry.selection.learners.entry import Learner
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.metrics import ACCURACY, RMSE
+from skerry.selection.model.training import trained
+from skerry.selection.records import Part
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
 from support import holdout, mixed_table, numeric_table, planted
@@ -22,7 +25,7 @@ CASES = [
 
 def scorer(learner, table, splits=None):
     metric = RMSE if table.regression else ACCURACY
-    return learner.scorer(table, np.arange(table.features), splits or [holdout(table.rows)], metric)
+    return scorer_of(learner, table, np.arange(table.features), splits or [holdout(table.rows)], metric)
 
 
 @pytest.mark.parametrize(("learner", "classes"), CASES)
@@ -33,7 +36,7 @@ def test_any_subset_of_a_mixed_table_gets_one_finite_score_whatever_its_batch(le
     other = scorer(learner, table)
     assert np.array_equal(together[::-1], np.vstack([other.score(mask[None]) for mask in masks[::-1]]))
     assert (together < 1e9).all()
-    assert np.array_equal(together[:, 2], masks.sum(axis=1)) == learner.size.counts_features
+    assert np.array_equal(together[:, 2], masks.sum(axis=1)) != bool(learner.own_size)
 
 
 @pytest.mark.parametrize(("learner", "classes"), CASES)
@@ -76,11 +79,22 @@ class Parity:
 
     def predict(self, masks):
         odd = (masks @ self.values.T) % 2
-        return np.stack([1 - odd, odd], axis=1).astype(np.float32), 2.0 * masks.sum(axis=1)
+        return np.stack([1 - odd, odd], axis=1).astype(np.float32), 1.0 * masks.sum(axis=1)
 
 
-def test_a_toy_learner_is_one_entry_and_then_races_runs_on_agents_and_is_reported(monkeypatch):
-    toy = Learner("parity", f"{__name__}:Parity", size=Size("gates", counts_features=False))
+@pytest.mark.parametrize(("learner", "classes"), CASES)
+def test_the_model_that_is_handed_over_predicts_a_row_alike_alone_and_among_others(learner, classes):
+    table = mixed_table(2, rows=90, classes=classes)
+    train, test = holdout(90)
+    metric = RMSE if table.regression else ACCURACY
+    model = trained(table, train, range(6), [Part(learner=learner.name, weight=1.0)], metric, False)
+    outputs = model.outputs(table.values[test])
+    assert np.array_equal(outputs[:4], np.vstack([model.outputs(table.values[[row]]) for row in test[:4]]))
+    assert not classes or outputs.sum(axis=1) == pytest.approx(1)
+
+
+def test_a_toy_learner_is_one_entry_and_then_has_an_island_runs_on_agents_and_is_reported(monkeypatch):
+    toy = Learner("parity", f"{__name__}:Parity", blends=True)
     monkeypatch.setitem(LEARNERS, toy.name, toy)
     values = np.random.default_rng(0).integers(1000, size=(80, 4))
     problem = define_problem(numeric_table(values, values[:, :2].sum(axis=1) % 2), Settings(outer=2))
@@ -91,5 +105,4 @@ def test_a_toy_learner_is_one_entry_and_then_races_runs_on_agents_and_is_reporte
     assert answer(world.store.ledger) == answer(solve(problem))
     facts = facts_of(world.store.ledger)
     assert (facts.result.selected, facts.result.estimate.selected) == (("x0", "x1"), 0)
-    assert facts.words.learner.startswith("Learner: parity. It won the race")
-    assert facts.words.size == "gates"
+    assert facts.words.learner == "Learner: parity."

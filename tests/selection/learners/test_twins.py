@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skerry.selection.learners import LEARNERS, encoding, knn, linear
+from skerry.selection import memory
+from skerry.selection.learners import LEARNERS, encoding, knn
+from skerry.selection.learners.linear import scatter
 from support import holdout, mixed_table, numeric_table
 
 seeds = st.integers(0, 10_000)
@@ -85,7 +87,7 @@ def plain_linear(table, train, test, mask):
             columns.append((codes == rarer) * encoding.GAP)
     X = np.array(columns).reshape(len(columns), table.rows).T
     X, y = X - X[train].mean(axis=0), table.target[train]
-    ridge = linear.ridge(X.shape[1], len(train), table.regression) * np.eye(X.shape[1])
+    ridge = scatter.ridge(X.shape[1], len(train), table.regression) * np.eye(X.shape[1])
     if table.regression:
         weights = np.linalg.solve(X[train].T @ X[train] / len(train) + ridge, X[train].T @ y / len(train))
         return (X[test] @ weights + y.mean())[None]
@@ -128,7 +130,7 @@ def test_a_kernel_computes_what_its_twin_does(learner, classes, seed, rows, feat
 def test_linear_is_the_same_with_a_shared_scatter_matrix_or_without(
     classes, rows, features, most_cells, monkeypatch
 ):
-    monkeypatch.setattr(linear.memory, "CELLS", most_cells)
+    monkeypatch.setattr(memory, "CELLS", most_cells)
     table = mixed_table(0, rows, features, classes)
     masks = np.random.default_rng(0).random((3, features)) < [[0], [0.3], [1]]
     check_against_twin("linear", table, masks, [holdout(rows)])

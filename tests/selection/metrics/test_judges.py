@@ -48,7 +48,7 @@ def test_the_search_score_for_accuracy_is_half_briers(seed):
     judge, outputs, truth, probabilities = judged("accuracy", seed, 3)
     expected = ((probabilities - np.eye(3)[truth]) ** 2).sum(axis=1).mean() / 2
     assert judge.score(outputs, judge.loss(outputs))[0] == pytest.approx(expected, abs=1e-6)
-    assert judge.parts(outputs).mean() == pytest.approx(expected, abs=1e-6)
+    assert judge.score_parts(outputs).mean() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
-from skerry.selection.learners import LEARNERS
 from skerry.selection.records import FAILED, Conclude, Island
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.epoch_span import Turn
@@ -34,15 +33,15 @@ def scores_of(points):
     return np.array([(error, error, size) for error, size in points], dtype=float)
 
 
-def arena_of(ledger):
+def space_of(ledger):
     brief = ledger.accounts[0].brief
-    return SearchSpace(ledger.problem, brief, LEARNERS[brief.learner])
+    return SearchSpace(ledger.problem, ledger.plan, brief, None, None)
 
 
 def validator(ledger):
     """From a set of features to its error and size on the split that the search used."""
-    space = arena_of(ledger)
-    memo = space.memo(validation_splits(space))
+    space = space_of(ledger)
+    memo = space.memo_on(validation_splits(space))
     return lambda subset: tuple(
         memo.score(np.isin(range(space.genes), list(subset))[None], Tally()).scores[0, [LOSS, SIZE]]
     )
@@ -128,7 +127,7 @@ def test_the_default_sizes_are_the_papers():
 
 
 def test_a_quarter_of_the_founders_are_heads_of_the_ranking():
-    space = arena_of(solved(planted(features=40), "steady-state", filters=("chi2",), evaluations=10))
+    space = space_of(solved(planted(features=40), "steady-state", filters=("chi2",), evaluations=10))
     order = space.brief.orders["chi2"]
     masks = founders(space, 32, np.random.default_rng(0))
     assert sum(set(np.flatnonzero(mask)) == set(order[: mask.sum()]) for mask in masks) == 8
@@ -210,4 +209,4 @@ def test_a_tree_tests_every_feature_that_is_listed_with_it(search):
     )
     for member in solve(problem).accounts[0].outcome.front:
         tested = set(re.findall(r"x\d+", member.tree))
-        assert {f"x{feature}" for feature in member.features} == tested or member.test_size == 1
+        assert {f"x{feature}" for feature in member.features} == tested or not tested

@@ -5,8 +5,8 @@ The rows of a "wide" array are padded to a multiple of DOUBLES, so that whole ve
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Masks, kernel
-from ..numerics.vectors import DOUBLES, aligned, fill, load, padded, spread, store
+from ...arrays import Floats, Ints, Masks, kernel
+from ...numerics.vectors import DOUBLES, aligned, fill, load, padded, spread, store
 
 
 def wide(values: Floats) -> Floats:

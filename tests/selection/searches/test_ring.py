@@ -25,14 +25,33 @@ def answer(table, **options):
     return result_of(solve(define_problem(table, Settings(**options))))
 
 
-@pytest.mark.parametrize("learner", ["nb", "c45", "knn"])
-def test_the_true_front_of_a_small_table_is_found(learner):
-    problem = define_problem(mixed_table(3, rows=120, features=10), Settings(learner=learner, outer=0))
-    account = solve(problem).accounts[0]
-    space = SearchSpace(problem, account.brief, LEARNERS[account.brief.learner])
-    everything = np.array(list(itertools.product([False, True], repeat=10)))
-    truth = space.memo(space.inner_splits()).score(everything, Tally()).front()
-    assert [[m.score, m.size] for m in account.outcome.front] == truth.scores[:, [0, 2]].tolist()
+def normal(rows, features, seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(rows, features)), rng
+
+
+@pytest.mark.parametrize("learner", ["nb", "knn"])
+def test_the_best_subset_of_every_size_of_a_small_table_is_found(learner):
+    ledger = solve(define_problem(mixed_table(3, rows=120, features=9), Settings(learner=learner, outer=0)))
+    space = SearchSpace(ledger.problem, ledger.plan, ledger.accounts[0].brief, None, False)
+    everything = np.array(list(itertools.product([False, True], repeat=9)))
+    scores = space.memo(LEARNERS[learner]).score(everything, Tally()).scores
+    truth = [scores[scores[:, 2] == size, 0].min() for size in range(1, 10)]
+    assert [member.score for member in ledger.accounts[0].outcome.front] == pytest.approx(truth, abs=1e-6)
+
+
+def test_a_default_run_breeds_on_islands_of_three_learners_that_take_in_each_others_migrants():
+    ledger = solve(define_problem(planted(200, 30, informative=8, shift=0.7), Settings(outer=0)))
+    islands, result = ledger.accounts[0].checkpoint.islands, result_of(ledger)
+    assert [learner.name for learner in ledger.plan.learners] == ["linear", "kernel", "boost"]
+    assert all(island.epoch == 12 and island.arrivals[0] >= 15 for island in islands)
+    assert sum(island.arrivals[1] for island in islands) > 0
+    assert sum(island.evaluations for island in islands) > 500
+    assert any(dict(i.seeds).get(point.size, 0) > point.score for i in islands for point in i.archive)
+    assert [len(point.features) for point in result.front[:10]] == list(range(1, 11))
+    assert len(result.front[-1].features) == 30
+    assert all(sum(point.blend.values()) == pytest.approx(1, abs=0.002) for point in result.front)
+    assert result.learner == max(result.blend, key=result.blend.get)
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(1, 5)), min_size=1, max_size=30))
@@ -54,12 +73,41 @@ def test_features_are_not_piled_on_once_the_classes_are_separated():
     assert 1 <= len(result.selected) <= 4
 
 
-def test_the_race_finds_a_learner_for_an_interaction():
-    values = np.random.default_rng(0).normal(size=(400, 12))
+def test_the_blend_leans_on_the_learners_that_see_an_interaction():
+    values, _ = normal(400, 12)
     result = answer(numeric_table(values, values[:, 3] * values[:, 8] > 0), outer=3)
     assert result.selected == ("x3", "x8")
-    assert set(result.race) == {"nb", "knn", "linear", "kernel", "boost"}
-    assert result.learner == min(result.race, key=result.race.get) in ("knn", "kernel", "boost")
+    assert set(result.race) == {"linear", "kernel", "boost"}
+    assert "linear" not in result.blend
+
+
+def test_many_useful_features_are_all_kept_and_few_others():
+    values, rng = normal(1_600, 150)
+    result = answer(
+        numeric_table(values, values[:, :120].sum(axis=1) + rng.normal(size=1_600), 0),
+        outer=0,
+        learner="linear",
+    )
+    assert {f"x{f}" for f in range(120)} <= set(result.selected)
+    assert len(result.selected) < 130
+
+
+def test_a_learner_with_no_importances_keeps_many_if_that_is_clearly_better():
+    result = answer(planted(1_000, 400, informative=400, shift=0.2), learner="nb", evaluations=300, outer=0)
+    assert len(result.selected) > 200
+
+
+def test_a_hidden_pair_is_found_among_a_thousand():
+    values, rng = normal(400, 1_000)
+    target = (values[:, 17] > 0) ^ (values[:, 803] > 0) ^ (rng.random(400) < 0.05)
+    assert answer(numeric_table(values, target), outer=0, evaluations=300).selected == ("x17", "x803")
+
+
+def test_a_faint_feature_of_a_long_table_is_not_lost_to_sampling():
+    values, rng = normal(300_000, 8)
+    table = numeric_table(values, 0.04 * values[:, 5] + rng.logistic(size=300_000) > 0)
+    result = answer(table, outer=0, learner="linear", evaluations=60)
+    assert (result.selected, result.searched_rows) == (("x5",), 300_000)
 
 
 @pytest.mark.parametrize("seed", [0, 2])
@@ -88,7 +136,7 @@ def test_a_tree_keeps_no_feature_that_it_never_tests():
 @pytest.mark.parametrize("learner", ["auto", "nb"])
 def test_nothing_about_an_outer_test_row_reaches_its_search(learner):
     table = mixed_table(0, rows=90, features=14)
-    problem = define_problem(table, Settings(learner=learner, outer=3, evaluations=60))
+    problem = define_problem(table, Settings(learner=learner, outer=3))
     _, test = problem.outer[0]
     values, target = table.values.copy(), table.target.copy()
     values[test] = np.where(table.arity, 3, 1e3)
@@ -97,14 +145,11 @@ def test_nothing_about_an_outer_test_row_reaches_its_search(learner):
         replace(table, values=values, target=target), problem.settings, outer=problem.outer
     )
     first, second = (solve(p).accounts[1] for p in (problem, altered))
-    assert (first.rankings, first.heats, first.trials, first.checkpoint) == (
-        second.rankings,
-        second.heats,
-        second.trials,
-        second.checkpoint,
-    )
-    assert first.outcome.choice == second.outcome.choice
-    assert first.outcome.selected.loss != second.outcome.selected.loss
+    assert (first.rankings, first.checkpoint) == (second.rankings, second.checkpoint)
+    assert [(m.features, m.blend) for m in first.outcome.front] == [
+        (m.features, m.blend) for m in second.outcome.front
+    ]
+    assert first.appraisal.selected.loss != second.appraisal.selected.loss
 
 
 @settings(max_examples=15)
@@ -117,8 +162,27 @@ def test_every_subset_obeys_keep_together_and_the_cap(seed, cap):
         assert len(point.features) <= cap
 
 
-def test_a_budget_covers_the_race_too():
-    assert 150 < answer(planted(80, 60), outer=0, evaluations=400).evaluations <= 400
+@pytest.mark.parametrize("learner", ["auto", "nb"])
+def test_a_cap_only_cuts_the_front(learner):
+    table = planted(120, 20, informative=5, shift=0.9)
+    free = answer(table, learner=learner, outer=0, evaluations=400)
+    loose, tight = (
+        answer(table, learner=learner, outer=0, evaluations=400, max_features=cap) for cap in (15, 2)
+    )
+    assert 2 < len(free.selected) <= 13
+    assert loose.selected == free.selected
+    assert [point for point in free.front if len(point.features) <= 13] == [
+        p for p in loose.front if len(p.features) <= 13
+    ]
+    assert tight.front == free.front[:2]
+    assert tight.selected == free.front[1].features
+
+
+def test_a_budget_bounds_the_proposals_of_a_search():
+    ledger = solve(define_problem(planted(80, 60), Settings(learner="nb", outer=0, evaluations=400)))
+    assert (
+        150 < sum(island.evaluations for island in ledger.accounts[0].checkpoint.islands) <= 400 + 3 * 2 * 10
+    )
 
 
 def test_a_wide_table_is_screened_and_a_long_one_sampled(monkeypatch):
@@ -126,31 +190,23 @@ def test_a_wide_table_is_screened_and_a_long_one_sampled(monkeypatch):
     monkeypatch.setattr(memory, "PASSING_CELLS", 700 * 300)
     result = answer(planted(900, 700, shift=2), learner="nb", outer=2, evaluations=600)
     assert (result.searched_rows, result.searched_features) == (500, 300)
-    assert (result.estimate.selected_rows, result.estimate.all_features_rows) == (428, 428)
+    assert (result.estimate.selected_rows, result.estimate.all_features_rows) == (None, 428)
     assert {"x0", "x1", "x2"} <= set(result.selected)
+    assert len(result.front[-1].features) == 700
     assert result.estimate.selected < result.estimate.all_features
 
 
-@pytest.mark.parametrize(("learner", "most"), [("nb", 2_000), ("mine:model", 50)])
-def test_a_large_budget_gets_more_epochs_not_longer_ones(learner, most):
-    brief = (
-        ranked(define_problem(planted(), Settings(learner=learner, filters=(), evaluations=10**7)))
-        .accounts[0]
-        .brief
-    )
-    assert brief.evaluations / (brief.islands * brief.epochs) == most
-
-
 def test_a_search_that_is_out_of_time_concludes_from_its_checkpoint():
-    problem = define_problem(planted(), Settings(learner="nb", outer=0, filters=(), time_limit=10))
+    problem = define_problem(planted(), Settings(learner="nb", outer=0, time_limit=10))
     ledger, work = ranked(problem), Work(problem)
     (task,) = ledger.due(1, elapsed=0)
     ledger.record(evolve(work, task, until=1))
-    assert ledger.due(1, elapsed=1)[0].key == "0/evolve/1"
+    assert ledger.due(1, elapsed=0.1)[0].key == "0/evolve/1"
     assert result_of(ledger).status == "interrupted"
     assert "x0" in result_of(ledger).selected
     ledger.record(work.perform(ledger.due(1, elapsed=9)[0]))
-    assert result_of(ledger).status == "complete"
+    assert ledger.accounts[0].outcome.front
+    assert "x0" in result_of(ledger).selected
 
 
 @pytest.mark.parametrize(
@@ -160,6 +216,11 @@ def test_a_search_that_is_out_of_time_concludes_from_its_checkpoint():
         ({"search": "tabu"}, 'no search "tabu"'),
         ({"outer": 1}, "One outer fold"),
         ({"seed": -1}, "seed must be"),
+        ({"tolerance": 2}, "tolerance must be"),
+        (
+            {"together": (tuple(f"x{n}" for n in range(12)),), "max_features": 3},
+            "the smallest group .* has 12",
+        ),
         ({"time_limit": float("nan")}, "time-limit"),
         ({"keep": ("x100",)}, 'Did you mean "x10"'),
         ({"keep": ("x0", "x1"), "max_features": 1}, "Raise max-features"),

@@ -1,16 +1,13 @@
-"""Shrunken linear discriminants and ridge regression for many subsets, from one scatter matrix per fold."""
-
-from collections.abc import Sequence
+"""Shrunken linear discriminants and ridge regression for many subsets, from one scatter matrix."""
 
 import numpy as np
 
-from .. import memory
-from ..arrays import Floats, Ints, Masks, Split
-from ..data.table import Table
-from ..numerics.panels import product, solve
+from ...arrays import Floats, Ints, Masks
+from ...data.table import Table
+from ...numerics.panels import product, solve
+from ..base import NEVER
+from ..encoding import Encoding
 from .algebra import fit_and_apply, wide
-from .base import NEVER
-from .encoding import encode
 
 _STRETCH = 4_096  # Rows that are worked on at a time.
 
@@ -21,47 +18,20 @@ def ridge(dimensions: Ints | int, rows: int, regression: bool) -> Floats:
     return 1 / rows + fullness**2 if regression else 0.1 / rows + 0.7 * fullness
 
 
-class Linear:
-    def __init__(self, table: Table, splits: Sequence[Split]):
-        self.logarithmic = not table.regression
-        self._type: type = np.float64 if table.regression else np.float32
-        most = memory.CELLS // len(splits)
-        self._folds = [_Fold(table.take(train), table.values[test], most) for train, test in splits]
-
-    def predict(self, masks: Masks) -> tuple[Floats, Floats]:
-        outputs: Floats = np.concatenate(
-            [fold.predict(masks) for fold in self._folds], axis=2, dtype=self._type
-        )
-        return outputs, np.count_nonzero(masks, axis=1).astype(np.float64)
-
-    def weigh(self, mask: Masks, split: int) -> tuple[Floats, Floats]:
-        fold = self._folds[split]
-        return fold.predict(np.array([mask]))[0].astype(self._type), fold.importances(mask)
-
-
-class LinearPredictor:
-    def __init__(self, table: Table):
-        self.logarithmic, self._table = not table.regression, table
-        self._fold = _Fold(table, table.values[:0], memory.CELLS)
-
-    def outputs(self, values: Floats) -> Floats:
-        outputs = self._fold.apply(encode(self._table.values, values, self._table.arity)[1])
-        return outputs.astype(np.float32) if self.logarithmic else outputs
-
-
-class _Fold:
+class Scatter:
     """Both models solve (scatter + ridge I) w = sides, and give offsets + w . (row - anchors).
 
     For classes the scatter is within them, and the outputs are log odds against the first class in training.
     """
 
     def __init__(self, table: Table, unseen: Floats, most_cells: int):
-        training, testing, self._owner = encode(table.values, unseen, table.arity)
+        self.encoding = Encoding.learn(table.values, table.arity)
+        training, self._owner = self.encoding.apply(table.values), self.encoding.owner
         target, rows = table.target, table.rows
         weights = table.row_weights()
         dimensions, stretches = training.shape[1], np.array_split(training, rows // _STRETCH + 1)
         self._variances = np.sum([(part * part).sum(axis=0) for part in stretches], axis=0) / rows
-        self._rows, self._testing = len(unseen), wide(testing.T)
+        self.rows, self._tested, self._testing = rows, len(unseen), wide(self.encoding.apply(unseen).T)
         self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
         if table.regression:
             self._blank, self._live = np.zeros(1), np.zeros(1, np.int64)
@@ -87,38 +57,40 @@ class _Fold:
         self._training = np.empty((0, 0)) if shared else training
 
     def predict(self, masks: Masks) -> Floats:
-        live = np.empty((len(masks), len(self._live), self._rows))
+        """Subsets x outputs x the unseen rows."""
         if self._scatter is None:
-            for mask, outputs in zip(masks, live, strict=True):
-                outputs[:] = self._alone(used := mask[self._owner], self._testing[used, : self._rows])
-        else:
-            model = self._scatter, self._sides, self._anchors, self._offsets
-            fit_and_apply(*model, self._testing, self._owner, self._ridges, masks, live)
-        return self._with_blanks(live)
-
-    def apply(self, encoded: Floats) -> Floats:
-        """With all features, to other rows."""
-        return self._with_blanks(self._alone(np.ones(len(self._owner), bool), encoded.T)[None])[0]
-
-    def _with_blanks(self, live: Floats) -> Floats:
-        outputs = np.empty((len(live), len(self._blank), live.shape[2]))
+            return np.array([self.outputs(*self.coefficients(mask), mask) for mask in masks])
+        live = np.empty((len(masks), len(self._live), self._tested))
+        model = self._scatter, self._sides, self._anchors, self._offsets
+        fit_and_apply(*model, self._testing, self._owner, self._ridges, masks, live)
+        outputs = np.empty((len(live), len(self._blank), self._tested))
         outputs[:] = self._blank[:, None]
         outputs[:, self._live] = live
         return outputs
 
-    def importances(self, mask: Masks) -> np.ndarray:
+    def coefficients(self, mask: Masks, penalty: float | None = None) -> tuple[Floats, Floats]:
+        """The subset's dimensions x outputs, and an intercept for each output. `penalty` is in rows."""
+        used = mask[self._owner]
+        live = self._solved(used, self._ridges[used.sum()] if penalty is None else penalty / self.rows)
+        slopes, intercepts = np.zeros((len(live), len(self._blank))), self._blank.copy()
+        slopes[:, self._live] = live
+        intercepts[self._live] = self._offsets - (live * self._anchors[used]).sum(axis=0)
+        return slopes, intercepts
+
+    def outputs(self, slopes: Floats, intercepts: Floats, mask: Masks) -> Floats:
+        return product(slopes, self._testing[mask[self._owner], : self._tested]) + intercepts[:, None]
+
+    def importances(self, slopes: Floats, mask: Masks) -> np.ndarray:
         """The variance of each feature's term, for classes as it differs between them."""
         used = mask[self._owner]
-        weights = self._weights(used)
         if len(self._blank) > 1:
-            weights = np.hstack([weights, np.zeros((len(weights), 1))])
-            weights = weights - weights.mean(axis=1, keepdims=True)
+            slopes = slopes[:, self._blank == 0] - slopes[:, self._blank == 0].mean(axis=1, keepdims=True)
         return np.bincount(
-            self._owner[used], (weights * weights).sum(axis=1) * self._variances[used], len(mask)
+            self._owner[used], (slopes * slopes).sum(axis=1) * self._variances[used], len(mask)
         )
 
-    def _weights(self, used: Masks) -> Floats:
-        sides, penalty = self._sides[used], self._ridges[used.sum()]
+    def _solved(self, used: Masks, penalty: float) -> Floats:
+        sides = self._sides[used]
         if self._scatter is not None:
             return solve(self._scatter[np.ix_(used, used)], penalty, sides)
         training = self._training if used.all() else self._training[:, used]
@@ -128,8 +100,3 @@ class _Fold:
         turned = training.T
         dual = solve(product(turned, turned), penalty, product(turned, sides))
         return (sides - product(training, dual)) / penalty
-
-    def _alone(self, used: Masks, testing: Floats) -> Floats:
-        weights = self._weights(used)
-        offsets = self._offsets - (weights * self._anchors[used]).sum(axis=0)
-        return product(weights, testing) + offsets[:, None]

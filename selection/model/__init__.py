@@ -1,0 +1,1 @@
+"""The model of a subset: how learners are blended, and that blend as plain data."""

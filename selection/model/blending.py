@@ -1,0 +1,33 @@
+"""How much each learner counts in a blend."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Floats
+from ..learners.tuning import Validation
+from ..numerics.panels import solve
+
+# The weights are drawn towards equal ones by so many rows' worth of error, as a few rows cannot tell them apart.
+EVEN_ROWS = 10
+LEAST_WEIGHT = 0.05  # A learner that would count for less is not worth fitting.
+
+
+def blend_weights(outputs: Sequence[Floats], validation: Validation) -> Floats:
+    """Those of 0 or more, with a sum of 1, under which the outputs' mean has the least squared error."""
+    misses = [own - validation.truth for own in outputs]
+    errors = np.array([[(a * b * validation.weights).sum() for a in misses] for b in misses])
+    errors /= errors.diagonal().min() or 1
+    errors += np.eye(len(errors)) * EVEN_ROWS / len(validation.weights)
+    blends = []
+    for count in range(1, len(errors) + 1):
+        for some in map(list, combinations(range(len(errors)), count)):
+            weights, shares = (
+                np.zeros(len(errors)),
+                solve(errors[np.ix_(some, some)], 0.0, np.ones((count, 1))),
+            )
+            weights[some] = shares[:, 0] / shares.sum()
+            if weights[some].min() >= LEAST_WEIGHT:
+                blends.append(weights)
+    return min(blends, key=lambda weights: (errors * weights * weights[:, None]).sum()).round(3)

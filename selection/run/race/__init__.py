@@ -1,1 +1,0 @@
-"""The race of learners that opens a search."""
