@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint peers
+.PHONY: demo test lint
 
 demo: $(VENV)/installed
 	$(BIN)/skerry demo
@@ -30,11 +30,8 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/installed
 
-# The selectors that Skerry is compared with live apart, so that their pins never touch ours.
+# Boruta and sklearn-genetic-opt, which two benchmarks compare Skerry with, live apart, so that their pins never touch ours.
 .venv-peers/installed: benchmarks/quality/peers.txt pyproject.toml
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement benchmarks/quality/peers.txt --editable '.[benchmarks]'
 	touch $@
-
-peers: .venv-peers/installed
-	.venv-peers/bin/python -m benchmarks.quality.peers

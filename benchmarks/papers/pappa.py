@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.common import print_table, table_of
 from benchmarks.papers.figures import panels
 from skerry.selection.data.settings import Settings
+from skerry.selection.learners.scorer import scorer_of
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
 from skerry.selection.searches.papers.published import dominance
@@ -31,7 +32,7 @@ PUBLISHED = {
 
 @dataclass
 class Tested:
-    """For each outer fold, trees x (error, error, size) on its test rows."""
+    """For each outer fold, trees x (score, error, size) on its test rows."""
 
     returned: list
     chosen: list
@@ -40,13 +41,21 @@ class Tested:
 
 
 def tested(name, search):
-    accounts = solve(define_problem(table_of(name), Settings(search=search, metric="accuracy"))).accounts[1:]
+    table = table_of(name)
+    problem = define_problem(table, Settings(search=search, metric="accuracy"))
+    accounts, everything = solve(problem).accounts[1:], np.arange(table.features)
     outcomes = [account.outcome for account in accounts]
-    returned = [np.array([(m.test_loss, m.test_loss, m.test_size) for m in o.front]) for o in outcomes]
+    scorers = [
+        scorer_of(problem.learner, table, everything, [split], problem.metric) for split in problem.folds
+    ]
+    returned = [
+        scorer.score(np.array([np.isin(everything, member.features) for member in outcome.front]))
+        for scorer, outcome in zip(scorers, outcomes, strict=True)
+    ]
     return Tested(
         returned,
         [front[[o.choice]] for front, o in zip(returned, outcomes, strict=True)],
-        [np.array([(o.all_features.loss, o.all_features.loss, o.all_features.size)]) for o in outcomes],
+        [scorer.score(np.ones((1, table.features), bool)) for scorer in scorers],
         np.mean([len(account.checkpoint.islands[0].archive) for account in accounts]),
     )
 

@@ -8,9 +8,9 @@ trees, so a random sample of the subsets measures it.
 
 import subprocess
 import tempfile
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from unittest import mock
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from benchmarks.common import cpu_seconds, path_of, print_table, table_of
 from skerry.selection.data.settings import Settings
 from skerry.selection.learners import LEARNERS
 from skerry.selection.learners.scorer import scorer_of
+from skerry.selection.plan import plan_for
 from skerry.selection.records import Island
+from skerry.selection.run.briefing import brief_for
 from skerry.selection.run.definition import define_problem
-from skerry.selection.run.ledger import Ledger
 from skerry.selection.searches.papers.moga import Moga
 from skerry.selection.searches.papers.published import validation_splits
 from skerry.selection.searches.scored import LOSS, SIZE
@@ -31,24 +32,15 @@ SAMPLE = 400
 WEKA = "/usr/share/java/weka.jar"
 
 
-class Recorder:
-    """A scorer that notes what the search asks of it."""
-
-    def __init__(self, batches, *arguments):
-        self.batches, self.scorer = batches, scorer_of(LEARNERS["c45"], *arguments)
-
-    def score(self, masks):
-        self.batches.append(masks.copy())
-        return self.scorer.score(masks)
-
-
 def search(problem):
     """The split of a default search, and the new subsets of each generation."""
-    brief, batches = Ledger(problem).accounts[0].brief, []
-    moga, island = Moga(SearchSpace(problem, brief, partial(Recorder, batches))), Island(index=0)
-    for _ in range(brief.epochs):
-        island = moga.advance(island, None, Tally())
-    return validation_splits(moga.space)[0], batches
+    plan = plan_for(problem, ring=False)
+    brief = brief_for(problem, plan, 0, [])
+    moga, island = Moga(SearchSpace(problem, plan, brief, None, None)), Island(index=0)
+    with mock.patch.object(moga.memo.scorer, "score", wraps=moga.memo.scorer.score) as score:
+        for _ in range(brief.epochs):
+            island = moga.advance(island, None, Tally())
+    return validation_splits(moga.space)[0], [call.args[0] for call in score.call_args_list]
 
 
 def j48(name, split, masks):

@@ -49,5 +49,5 @@ if __name__ == "__main__":
     parser.add_argument("--learner", default="auto")
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     args = parser.parse_args()
-    header = ["Set", "Estimate", "All features", "Kept", "Stability", "Learner", "Noise kept, all seeds"]
+    header = ["Set", "Estimate", "All features", "Kept", "Stability", "Largest part", "Noise kept, all seeds"]
     print_table(header, rows(args.sets, args.learner, args.seeds))

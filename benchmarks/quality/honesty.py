@@ -81,6 +81,13 @@ def regression(rng, rows, signal):
     return split(pd.DataFrame(X).add_prefix("x").assign(y=y), rows)
 
 
+def wide(rng, rows, signal):
+    """Where the choice of a size has the most to flatter."""
+    frame = pd.concat(independent(rng, rows, signal))
+    noise = pd.DataFrame(rng.normal(size=(len(frame), 300))).add_prefix("z")
+    return split(pd.concat([noise, frame], axis=1), rows)
+
+
 def wild(rng, rows, signal):
     """One cell in as many rows as the run has, in fresh rows too."""
     frame = pd.concat(regression(rng, rows, signal))
@@ -97,6 +104,7 @@ KINDS = {
     "wild": (wild, {}),
     "regression": (regression, {}),
     "outer-3": (independent, {"outer": 3}),
+    "wide": (wide, {}),
 }
 
 

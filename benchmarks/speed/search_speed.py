@@ -33,13 +33,13 @@ def theirs(table, **options):
 
 
 def ours(table, splits):
-    """Five searches, with their filters, preparation, operators and choice."""
+    """Five selections, with their filters, preparation, operators and choice."""
     problems = [
         define_problem(table, Settings(learner="nb", outer=0, seed=seed), inner=[splits]) for seed in range(5)
     ]
     solve(problems[0])
     seconds, ledgers = cpu_seconds(lambda: [solve(problem) for problem in problems])
-    return seconds, sum(ledger.accounts[0].evaluations for ledger in ledgers)
+    return seconds, sum(account.evaluations for ledger in ledgers for account in ledger.accounts)
 
 
 def command_seconds():

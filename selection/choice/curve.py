@@ -18,6 +18,13 @@ def point_at(front: Sequence[Member], bound: float) -> int:
     return max((n for n, member in enumerate(front) if member.bound <= bound), default=0)
 
 
+def _point_for(front: Sequence[Member], bound: float, plan: Plan) -> Member:
+    """A model's own size varies with its rows. So the next larger point stands in for one that a front lacks."""
+    if plan.measure.of_model:
+        return next((member for member in front if member.bound >= bound), front[-1])
+    return front[point_at(front, bound)]
+
+
 def offered(problem: Problem, front: Sequence[Member]) -> list[Member]:
     """The points that are within the user's caps."""
     return [member for member in front if problem.allows(member.features)]
@@ -56,12 +63,12 @@ def chosen(problem: Problem, plan: Plan, outcomes: Sequence[Outcome], search: in
             return front[by_search_score(front)]
         bounds = sorted({member.bound for _, points in tested for member in points})
         scores = [
-            [s for _, points in tested for s in points[point_at(points, b)].test_scores] for b in bounds
+            [s for _, points in tested for s in _point_for(points, b, plan).test_scores] for b in bounds
         ]
         if capped:  # No size within the cap is sound, so the best of them is the nearest.
-            return front[point_at(front, bounds[np.mean(scores, axis=1).argmin()])]
+            return _point_for(front, bounds[np.mean(scores, axis=1).argmin()], plan)
         guess = float(np.mean([fold.guess for fold, _ in tested]))
-        return front[point_at(front, bounds[smallest_sound(np.array(scores), guess, tolerance, repeats)])]
+        return _point_for(front, bounds[smallest_sound(np.array(scores), guess, tolerance, repeats)], plan)
 
     # A cap has no say unless it binds, and neither has the point that was added for it.
     fronts = [own.front, *(fold.front for fold in folds)]

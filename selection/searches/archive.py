@@ -10,7 +10,7 @@ from ..learners import Learner
 from ..learners.base import Tuning
 from ..learners.scorer import ModelScorer, judged
 from ..learners.tuning import Validation
-from ..model.blending import blend_weights
+from ..model.blending import blend_of
 from ..records import FAILED, Island, Member, Part
 from .operators import rungs_of, survivors
 from .pruning import pruned
@@ -83,17 +83,13 @@ class _Describer:
         outputs, tunings = zip(*tuned, strict=True)
         self._tunings = tunings
         self._tally.evaluations += len(learners)
-        weights = (
-            blend_weights(outputs, Validation(folded.table, folded.splits)) if outputs[1:] else np.ones(1)
-        )
-        mean = np.sum([weight * own for weight, own in zip(weights.tolist(), outputs, strict=True)], axis=0)
+        parts = [
+            Part(learner=each.name, weight=1.0, tuning=own)
+            for each, own in zip(learners, tunings, strict=True)
+        ]
+        blend, mean = blend_of(parts, outputs, Validation(folded.table, folded.splits))
         score, loss = judged(folded.judge, np.ascontiguousarray(mean[None]))[0].tolist()
-        parts = (
-            Part(learner=learners[n].name, weight=float(weights[n]), tuning=tunings[n])
-            for n in np.argsort(-weights, kind="stable")
-            if weights[n]
-        )
-        return score, loss, tuple(parts)
+        return score, loss, blend
 
 
 def _score_in(archive: Scored, mask: Masks) -> float:

@@ -18,7 +18,7 @@ from .scored import SCORE, Scored
 from .space import Memo, SearchSpace, Tally
 
 SEEDING = 3  # Epochs: the filters' heads, the elimination, and the forward steps.
-_HEADS, _FORWARD = 0.1, 0.3  # Their shares of an island's proposals.
+HEADS, FORWARD = 0.1, 0.3  # Their shares of an island's proposals.
 _BROOD = 256  # The most children that are bred at once.
 
 
@@ -57,13 +57,13 @@ class Ring(Search):
             # Islands of one learner share them out. An elimination has all genes as its first step.
             alike = [n for n, other in enumerate(plan.learners) if other == learner]
             heads = seeds.heads(space, not learner.weighs)[alike.index(epoch.island) :: len(alike)]
-            heads = heads[space.within_caps(heads)][: len(space.brief.sets) + max(1, int(_HEADS * budget))]
+            heads = heads[space.within_caps(heads)][: len(space.brief.sets) + max(1, int(HEADS * budget))]
             population = memo.score(heads, tally)
         elif epoch.number == 1 and learner.weighs:
             steps, order = self._eliminated(learner, memo, tally)
             population += steps
         elif epoch.number == 2:
-            population += seeds.forward(memo, order, int(_FORWARD * budget), tally)
+            population += seeds.forward(memo, order, int(FORWARD * budget), tally)
         immigrants = epoch.immigrants[space.within_caps(epoch.immigrants)]
         before = survivors(population, plan.bounds, 1)
         population = survivors(population + memo.score(immigrants, tally), plan.bounds)
@@ -93,7 +93,7 @@ class Ring(Search):
 
     def _allowance(self, budget: int, epoch: int) -> int:
         """Children in that epoch, so that all epochs together use what the seeds leave of the budget."""
-        each = budget * (1 - _HEADS - _FORWARD) / (self.space.brief.epochs - SEEDING)
+        each = budget * (1 - HEADS - FORWARD) / (self.space.brief.epochs - SEEDING)
         return int(each * (epoch + 1 - SEEDING)) - int(each * (epoch - SEEDING))
 
     def _stands_by(self, learner: Learner, tally: Tally) -> bool:

@@ -52,7 +52,7 @@ class SearchSpace:
         self.limited = not plan.past_cap and not problem.allows(self.columns.tolist())
         self.rows = sample(problem.table, problem.training_rows(brief.search), plan.rows, self.stream("rows"))
         self.extremes, self._estimator = extremes, estimator
-        self._table = tamed(problem.table, self.rows) if extremes is False else problem.table
+        self.table = tamed(problem.table, self.rows) if extremes is False else problem.table
         self._memos: dict[str, Memo] = {}
         self._lock = threading.Lock()
 
@@ -96,7 +96,7 @@ class SearchSpace:
             splits = self.folds(
                 FEWEST_FOLDS, "inner"
             )  # It is only compared with itself, and its fits are dear.
-        return Memo(self, self._estimator(self._table, self.columns, splits, self.problem.metric))
+        return Memo(self, self._estimator(self.table, self.columns, splits, self.problem.metric))
 
     def feature_masks(self, masks: Masks) -> Masks:
         """From subsets x genes to subsets x `columns`."""
@@ -114,7 +114,7 @@ class SearchSpace:
         return (self.feature_masks(masks) * self.plan.measure.prices[self.columns]).sum(axis=1)
 
     def part(self, features: Sequence[int]) -> Table:
-        return self._table.take(self.rows, np.array(features))
+        return self.table.take(self.rows, np.array(features))
 
     def mask(self, features: Sequence[int]) -> Masks:
         """The genes of some features, of which any that the search lacks are left out."""
@@ -160,7 +160,7 @@ class SearchSpace:
         table, metric = self.problem.table, self.problem.metric
         if self.problem.learner.imports and not metric.compiled:
             metric = metric_for(default_metric(table), table)
-        return Folded(self._table, self.columns, splits, metric, self.extremes)
+        return Folded(self.table, self.columns, splits, metric, self.extremes)
 
 
 class Memo:

@@ -58,8 +58,14 @@ def test_a_killed_run_is_reported_with_the_front_that_it_had(name, monkeypatch):
     shown = []
     monkeypatch.setattr(report, "render", lambda facts: shown.append(facts.result) or "")
     assert dispatch(["report", name]) == 0
-    costed = tuple(replace(point, cost=len(point.features)) for point in ended.result.front)
-    assert shown == [replace(ended.result, front=costed)]
+    (now,), then = shown, ended.result
+    assert (now.status, now.learner, now.selected, now.choice) == (
+        then.status,
+        then.learner,
+        then.selected,
+        then.choice,
+    )
+    assert tuple(replace(point, cost=None, blend={}) for point in now.front) == then.front
 
 
 def test_an_interrupted_run_is_searched_again_and_keeps_its_old_journal(capsys):

@@ -23,6 +23,9 @@ PENALTIES = tuple(8.0**power for power in range(-10, 3))
 # Centres for comparing subsets, and for tuning. The model that is handed over has more, by its dimensions.
 FEW_CENTRES, MORE_CENTRES = 64, 96
 CENTRES_A_DIMENSION, MOST_CENTRES = 32, 512
+_MOST_CELLS = (
+    2**18
+)  # In those centres. Among very many dimensions the kernel is nearly linear, and needs few.
 _POOLED = 3  # Rows of which a centre of that model is the mean, so that it gives away none of them.
 _SLOPE_ROWS = 256
 _SURENESS = (
@@ -49,7 +52,12 @@ def fit(table: Table, tuning: Tuning) -> KernelFit:
     narrowness, penalty, *link = tuning
     rows = _Training(table)
     used = np.arange(len(rows.variances))
-    centres = _pooled(rows.values, min(max(CENTRES_A_DIMENSION * len(used), MORE_CENTRES), MOST_CENTRES))
+    centres = _pooled(
+        rows.values,
+        max(
+            min(CENTRES_A_DIMENSION * len(used), MOST_CENTRES, _MOST_CELLS // (len(used) or 1)), MORE_CENTRES
+        ),
+    )
     scale, weights = rows.fit(centres, used, narrowness, [penalty])
     return KernelFit(rows.encoding, centres, scale, weights, rows.prior, np.array(link))
 

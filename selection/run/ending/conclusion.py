@@ -1,7 +1,5 @@
 """From what a search ends with to its outcome."""
 
-from itertools import chain
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -12,11 +10,11 @@ from ...learners.base import ScorerFactory
 from ...records import FAILED, Conclude, Member, Outcome
 from ...searches.base import Search
 from ...searches.space import SearchSpace, Tally
+from .beyond import beyond_the_ring
 from .culprits import culprits
 from .outer_test import OuterTest
 
 _SMALLEST_TREE = 3  # Nodes.
-_LEAST_STEP = 1.5  # From one size to the next, beyond the ring.
 
 
 def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -> Outcome:
@@ -31,12 +29,14 @@ def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -
             "few rows for the folds."
         )
     if space.genes < len(problem.genes) and not space.limited:
-        front += _beyond_the_ring(front[-1], space, estimator)
+        front += beyond_the_ring(front[-1], space, estimator)
     if problem.learner.explainer:
         front = [_explained(member, space) for member in front]
     if space.plan.measure.of_model and not search.chooses:
         # A lone leaf uses no feature. It is the guess that the estimate is compared with, and no answer.
         front = [member for member in front if member.size >= _SMALLEST_TREE] or front
+        # Nor is a larger model that does no better.
+        front = [m for n, m in enumerate(front) if all(m.score < smaller.score for smaller in front[:n])]
     if not search.chooses:
         within = offered(problem, front)
         choice = front.index(within[by_search_score(within)])
@@ -56,37 +56,6 @@ def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -
     test = OuterTest(problem, problem.folds[task.search - 1], estimator)
     guess = float(np.mean(test.scores(test.forecast((), ())[0]) or -FAILED))
     return replace(outcome, front=tuple(map(test.member, front)), guess=guess)
-
-
-def _beyond_the_ring(largest: Member, space: SearchSpace, estimator: ScorerFactory | None) -> list[Member]:
-    """The points that a screened ring cannot spell: its largest with ever more related features, and all features.
-
-    They get the model of that largest point. Their search score is only shown, and only for the search on all rows,
-    so one inner split must do for it.
-    """
-    problem, measure, further = space.problem, space.plan.measure, space.brief.further
-    sizes = largest.size + np.cumsum([measure.prices[list(gene)].sum() for gene in further])
-    points = [largest]
-    for bound in space.plan.bounds[:-1].tolist() if not measure.of_model else ():
-        count = int(np.searchsorted(sizes, bound, side="right"))
-        if count and bound > largest.bound and sizes[count - 1] >= _LEAST_STEP * points[-1].size:
-            features = tuple(sorted(chain(largest.features, *further[:count])))
-            points.append(replace(largest, features=features, size=float(sizes[count - 1]), bound=bound))
-    everything, size = tuple(sorted(chain(problem.forced, *problem.genes))), measure.most
-    points.append(
-        replace(largest, features=everything, size=largest.size if measure.of_model else size, bound=size)
-    )
-    if space.brief.search:
-        return points[1:]
-    tested = map(OuterTest(problem, space.splits[0], estimator).member, points[1:])
-    return [
-        replace(
-            point,
-            score=float(np.mean(own.test_scores or FAILED)),
-            loss=FAILED if own.test_loss is None else own.test_loss,
-        )
-        for point, own in zip(points[1:], tested, strict=True)
-    ]
 
 
 def _explained(member: Member, space: SearchSpace) -> Member:

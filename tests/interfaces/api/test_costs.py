@@ -32,7 +32,7 @@ def chosen(X, y, learner="auto", **options):
         ("auto", 300, False),
         ("auto", 300, True),
         ("auto", 2500, True),
-        ("kernel", 300, False),
+        ("linear", 300, False),
         (Ridge(), 300, False),
     ],
 )

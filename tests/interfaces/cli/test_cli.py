@@ -81,12 +81,13 @@ def test_no_signal_is_said_first_and_nothing_is_recommended(here, capsys):
     assert result_in(here / "run")["selected"] == []
 
 
-def test_the_winner_of_the_race_is_named(here, capsys):
+def test_the_blend_is_named(here, capsys):
     assert (
         dispatch(["run", "table.csv", "--local", "--evaluations", "200", "--outer", "0", "--out", "run"]) == 0
     )
     screen = " ".join(capsys.readouterr().out.split())
-    assert f"Learner: {result_in(here / 'run')['learner']}. It won the race" in screen
+    result = result_in(here / "run")
+    assert f"Model: a blend of {result['learner']} ({result['blend'][result['learner']]:.0%})" in screen
     assert "nothing says how well they do on unseen rows" in screen
 
 
@@ -96,7 +97,8 @@ def test_json_is_alone_on_stdout(here, capsys):
 
 
 def test_every_option_reaches_the_settings(here, capsys):
-    options = "--seed 7 --inner 4 --islands 2 --metric roc_auc --max-features 5 --keep x9 --together x3,x4"
+    options = "--seed 7 --tolerance 0.01 --inner 4 --islands 2 --metric roc_auc --max-features 5"
+    options += " --keep x9 --together x3,x4"
     assert (
         run(
             "--json",
@@ -111,7 +113,15 @@ def test_every_option_reaches_the_settings(here, capsys):
         == 0
     )
     assert json.loads(capsys.readouterr().out)["settings"] == {
-        **{"learner": "nb", "search": "islands", "metric": "roc_auc", "seed": 7, "outer": 3, "inner": 4},
+        **{
+            "learner": "nb",
+            "search": "islands",
+            "metric": "roc_auc",
+            "tolerance": 0.01,
+            "seed": 7,
+            "outer": 3,
+            "inner": 4,
+        },
         **{"islands": 2, "evaluations": 400, "migration": False, "filters": ["chi2"], "max_features": 5},
         **{"costs": None, "max_cost": None},
         **{"keep": ["x9"], "together": [["x3", "x4"]], "time_limit": 900, "trust_extremes": True},

@@ -199,7 +199,7 @@ def test_an_unseeded_estimator_gives_the_command_lines_answer_on_any_number_of_w
     selector = quick(ExtraTreeClassifier(), outer=2, n_jobs=2, verbose=1).fit(X, y)
     assert list(selector.front_["search_score"]) == [point["search_score"] for point in result["front"]]
     assert selector.estimate_.selected == result["estimate"]["selected"]
-    assert "ExtraTreeClassifier will be fitted about 216 times" in capsys.readouterr().err
+    assert "ExtraTreeClassifier will be fitted about 258 times" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])

@@ -283,7 +283,7 @@ def test_in_time_order_the_interval_spans_how_the_folds_drift():
     )
     X = frame.drop(columns="y").set_index(pd.date_range("2020", periods=2_000, freq="h"))
     with pytest.warns(UserWarning, match="tested in time order"):
-        result = IslandSelector("linear").fit(X, y).result_
+        result = IslandSelector("linear", outer=10).fit(X, y).result_
     low, high = result.estimate.interval
     assert sum(low <= fold.loss <= high for fold in result.folds) >= 9
 

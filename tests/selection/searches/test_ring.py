@@ -164,7 +164,7 @@ def test_every_subset_obeys_keep_together_and_the_cap(seed, cap):
 
 @pytest.mark.parametrize("learner", ["auto", "nb"])
 def test_a_cap_only_cuts_the_front(learner):
-    table = planted(120, 20, informative=5, shift=0.9)
+    table = planted(300, 20, informative=5, shift=0.9)
     free = answer(table, learner=learner, outer=0, evaluations=400)
     loose, tight = (
         answer(table, learner=learner, outer=0, evaluations=400, max_features=cap) for cap in (15, 2)

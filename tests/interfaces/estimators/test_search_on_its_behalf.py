@@ -33,7 +33,7 @@ def test_a_whole_run_takes_under_five_hundred_fits(tmp_path):
     assert (selector.result_.learner, selector.result_.race) == ("estimator:Counted", {})
 
 
-def test_an_estimator_that_fails_on_the_shortlist_searches_for_itself():
+def test_an_estimator_that_fails_on_all_features_searches_for_itself():
     class Choosy(LogisticRegression):
         def fit(self, X, y):
             if "x0" in X or "x1" in X:
@@ -44,14 +44,14 @@ def test_an_estimator_that_fails_on_the_shortlist_searches_for_itself():
         assert "x2" in IslandSelector(Choosy(), outer=0).fit(X.iloc[:, :8], y).result_.selected
 
 
-def test_free_text_is_on_the_shortlist_though_no_built_in_learner_reads_it():
+def test_free_text_is_found_though_no_built_in_learner_reads_it():
     words = [f"{'good' if label else 'bad'} thing number {row}" for row, label in enumerate(y)]
     text = make_pipeline(FunctionTransformer(lambda frame: frame.iloc[:, 0]), CountVectorizer())
     columns = make_column_transformer(
         (text, make_column_selector(dtype_exclude=np.number)), remainder="passthrough"
     )
     selector = IslandSelector(make_pipeline(columns, LogisticRegression()), outer=0)
-    assert selector.fit(X.iloc[:, 2:].assign(review=words), y).result_.selected == ("review",)
+    assert selector.fit(X.iloc[:, 2:6].assign(review=words), y).result_.selected == ("review",)
 
 
 def test_a_scorer_that_needs_the_estimator_is_never_shown_a_built_in_learner():
