@@ -163,7 +163,7 @@ class Appraisal(Record, frozen=True, kw_only=True, tag="appraisal"):
     all_features: Assessment
     no_features: Assessment
     evidence: (
-        bytes  # zlib of little-endian float32, test rows x outputs: probabilities, or centred predictions.
+        bytes  # zlib of little-endian float32, test rows x what their kind of target keeps of the outputs.
     )
     changes: tuple[Change, ...] = ()
 

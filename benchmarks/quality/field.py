@@ -48,7 +48,7 @@ def rows(folder):
         X = pd.read_parquet(folder / f"{name}.parquet")
         y = X.pop("target")
         means = np.mean([fold(X, y, metric, *split) for split in splits(y, metric, seed=0)], axis=0)
-        whole, *others = means[:4] + (0 if metric_named(metric).regression else 0.01)
+        whole, *others = means[:4] + (0 if not metric_named(metric).kind.nominal else 0.01)
         kept, their_kept, seconds, their_seconds = means[4:]
         ratios.append([len(X) >= LONG, *(others / whole), kept / their_kept, seconds / their_seconds])
         yield (

@@ -10,12 +10,12 @@ from skerry.selection.metrics import metric_named
 
 
 def splits(y, metric, seed, count=3):
-    kind = KFold if metric_named(metric).regression else StratifiedKFold
+    kind = StratifiedKFold if metric_named(metric).kind.nominal else KFold
     return list(kind(count, shuffle=True, random_state=seed).split(y, y))
 
 
 def lightgbm(X, y, metric):
-    kind = LGBMRegressor if metric_named(metric).regression else LGBMClassifier
+    kind = LGBMClassifier if metric_named(metric).kind.nominal else LGBMRegressor
     least = min(20, max(3, len(y) // 20))
     return kind(importance_type="gain", random_state=0, min_child_samples=least, n_jobs=1, verbose=-1).fit(
         X, y
@@ -44,7 +44,7 @@ def elimination(X, y, metric):
 
 def forest_importance(X, y, metric):
     """The head of a default random forest's importances, at the size that it cross-validates best with."""
-    kind = RandomForestRegressor if metric_named(metric).regression else RandomForestClassifier
+    kind = RandomForestClassifier if metric_named(metric).kind.nominal else RandomForestRegressor
     values, y = filled(X), np.asarray(y)
     sizes = np.unique(np.geomspace(1, X.shape[1], 8).round().astype(int))
 

@@ -32,7 +32,7 @@ def decoy_tables(seed):
 
 
 def related(X, y, metric):
-    task = "regression" if metric_named(metric).regression else "classification"
+    task = "regression" if not metric_named(metric).kind.nominal else "classification"
     return RelatedSelector(task=task).fit(X, y).support_
 
 
@@ -46,7 +46,7 @@ def boruta(X, y, metric):
 
     from benchmarks.quality.practice import filled
 
-    regression = metric_named(metric).regression
+    regression = not metric_named(metric).kind.nominal
     forest = (
         RandomForestRegressor(max_depth=5, max_features="sqrt")
         if regression

@@ -26,7 +26,7 @@ SUBSETS = 12
 
 def loss(table, test, outputs):
     """RMSE, or log loss. `outputs` are rows x values or probabilities."""
-    if table.regression:
+    if not table.kind.nominal:
         return np.sqrt(np.mean((outputs[:, 0] - table.target[test]) ** 2))
     return -np.log(outputs[np.arange(len(test)), table.target[test]] / outputs.sum(axis=1)).mean()
 
@@ -66,7 +66,7 @@ def row(name, metric):
         rounds = len(booster.grow(picks, model.QUICK).counts)
         ours.predict(mask[None])
         seconds, (outputs, _) = cpu_seconds(partial(ours.predict, mask[None]))
-        outputs = outputs[0].T if table.regression else np.exp(outputs[0].T.astype(float))
+        outputs = outputs[0].T if not table.kind.nominal else np.exp(outputs[0].T.astype(float))
         figures.append((seconds, loss(table, test, outputs), *theirs(table, train, test, picks, rounds)))
     seconds, own, their_seconds, their_loss = np.mean(figures, axis=0)
     return 1 / seconds, 1 / their_seconds, their_seconds / seconds, own / their_loss

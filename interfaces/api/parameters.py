@@ -58,7 +58,7 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
     )
     table, scoring = prepared.table, selector.scoring
     X = take(X, prepared.rows) if own is not None or roles.own_splits else X
-    labels = None if table.regression else class_labels(y.iloc[prepared.rows])
+    labels = class_labels(y.iloc[prepared.rows]) if table.kind.nominal else None
     asked = None if learner.name == AUTO else learner.name
     settings = _settings(
         selector,

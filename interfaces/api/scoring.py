@@ -34,7 +34,7 @@ def score_subsets(
     table, entry = to_table(X, y), LEARNERS[learner]
     check_target(entry, table)
     masks = _checked_masks(masks, table.features)
-    metric = RMSE if table.regression else ACCURACY
+    metric = ACCURACY if table.kind.nominal else RMSE
     columns = np.arange(table.features)
     scores = scorer_of(entry, table, columns, _splits(table, cv, groups), metric).errors(masks)
     return pd.DataFrame(scores, columns=["error", "tree_size"]).iloc[:, : 2 if entry.own_size else 1]
@@ -55,7 +55,7 @@ def _splits(table: Table, cv: Any, groups: Any) -> list[Split]:
             "A plain number of folds would ignore the groups. Give a splitter such as GroupKFold."
         )
     rows = np.arange(table.rows)
-    splitter = check_cv(cv, table.target, classifier=not table.regression)
+    splitter = check_cv(cv, table.target, classifier=table.kind.nominal)
     try:
         splits = [
             (rows[train], rows[test]) for train, test in splitter.split(rows[:, None], table.target, groups)

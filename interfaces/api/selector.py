@@ -23,6 +23,7 @@ from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.metrics.sklearn_judge import scored
 from ...selection.run.ledger import Ledger
+from ...selection.targets import NUMBERS
 from ..estimators import UserEstimator
 from ..local.threads import cores, run_locally
 from ..progress import Progress
@@ -265,7 +266,7 @@ class IslandSelector(ColumnSelector):
         with suppress(InputError):  # It is for `fit` to refuse a parameter.
             if (asked := asked_regression(self.task, self.estimator, self.scoring)) is not None:
                 return asked
-            if isinstance(self.estimator, str) and not learner_named(self.estimator).regression:
+            if isinstance(self.estimator, str) and not learner_named(self.estimator).predicts(NUMBERS):
                 return False
         return None
 

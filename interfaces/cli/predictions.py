@@ -25,7 +25,7 @@ def predictions(table: Table, result: Result, point: int, values: Floats) -> dic
         return _by_estimator(table, features, learner.name, values)
     model = final_model(table, features, result, point)
     outputs = model.outputs(values)
-    if table.regression:
+    if not table.kind.nominal:
         return {"prediction": model.predictions(outputs)}
     return _of_classes(np.array(table.classes, object)[model.predictions(outputs)], table.classes, outputs)
 
@@ -47,7 +47,7 @@ def _by_estimator(table: Table, features: Sequence[int], name: str, values: Floa
     try:
         model = fitted(material, np.array(features))
         predicted = np.asarray(model.predict(X)).reshape(len(X))
-        if table.regression or not hasattr(model, "predict_proba"):
+        if not table.kind.nominal or not hasattr(model, "predict_proba"):
             return {"prediction": predicted}
         return _of_classes(predicted, model.classes_, model.predict_proba(X))
     except Exception as error:

@@ -153,7 +153,7 @@ def material_of(name: str, table: Table) -> Material:
         as_frame(table.values, table),
         np.arange(table.features),
         table.target,
-        None if table.regression else labels,
+        labels if table.kind.nominal else None,
         table.weights,
     )
 
@@ -172,8 +172,8 @@ def as_frame(values: Any, schema: Table) -> pd.DataFrame:
 
 
 def check_task(name: str, estimator: Any, table: Table) -> None:
-    if task_of_estimator(estimator) is (not table.regression):
-        does, has = ("classes", "a quantity") if table.regression else ("a quantity", "classes")
+    if task_of_estimator(estimator) is table.kind.nominal:
+        does, has = ("a quantity", "classes") if table.kind.nominal else ("classes", "a quantity")
         raise InputError(f'{name} predicts {does}, and "{table.target_name}" is read as {has}.')
     if table.weights is not None and not weight_parameter(estimator):
         raise InputError(f"{name} cannot take weights: its fit has no sample_weight.")

@@ -56,7 +56,7 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
         # One value with gaps is not constant: a ticked box looks like that.
         constant = (present == 0) | (block == block[0]).all(axis=0)
         counter = np.isin(block[0], (0, 1)) & (block[-1] - block[0] >= table.rows - 1)
-        telling = _tells_the_target(block, table.target, table.regression)
+        telling = _tells_the_target(block, table.target, not table.kind.nominal)
         for place, column in enumerate(columns.tolist()):
             name, values, categories = table.names[column], block[:, place], table.categories[column]
             reason = None

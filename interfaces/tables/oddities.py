@@ -19,7 +19,7 @@ _MOST_TERMS, _CELLS = 6, 2**21
 def wild_cells(table: Table, rows: Any, dates: Collection[str], overrule: str) -> list[str]:
     """`rows` are the numbers or labels that the user knows the rows by."""
     lines = []
-    if table.regression and (found := _wild(table.target[:, None], [table.target_name], rows, ())):
+    if table.kind.tamed and (found := _wild(table.target[:, None], [table.target_name], rows, ())):
         lines.append(
             f"Wild target: {found[0]}. The search draws it in to the rest, but the estimate counts the whole miss. "
             f"Correct it, or if it is real, {overrule}."
@@ -68,7 +68,7 @@ def _wild(block: np.ndarray, names: Sequence[str], rows: Any, dates: Collection[
 def linear_leak(table: Table) -> list[str]:
     """Columns are taken one at a time, each for what it explains beyond those before, until nothing is left."""
     numeric = np.intersect1d(np.flatnonzero(table.arity == 0), table.filled(WELL_FILLED))
-    if not table.regression or table.rows < 30 or not numeric.size:
+    if table.kind.nominal or table.rows < 30 or not numeric.size:
         return []
     part = table.take(np.arange(0, table.rows, -(-table.rows // max(200, _CELLS // len(numeric)))), numeric)
     with np.errstate(all="ignore"):

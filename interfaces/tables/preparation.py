@@ -254,7 +254,7 @@ def _refuse(faults: Mapping[str, str], raw: bool) -> None:
 def _target_note(table: Table, y: pd.Series, roles: Roles, spell: Spelling) -> Note:
     which = f"Target {quoted(y.name)}" + ("" if roles.target else " (the last column)")
     guessed = roles.regression is None and y.dtype.kind in "iuf" and y.nunique() > 2
-    if table.regression:
+    if not table.kind.nominal:
         hint = f" If its numbers are classes, add {spell('task', 'classification')}." if guessed else ""
         doubtful = (
             guessed and y.nunique() <= _MOST_LIKELY_CLASSES and (table.target == np.round(table.target)).all()

@@ -13,7 +13,7 @@ def asked_regression(task: str | None, estimator: Any, metric: object) -> bool |
     hints = (
         task == "regression" if task else None,
         task_of_estimator(estimator),
-        metric_named(metric).regression if isinstance(metric, str) else None,
+        not kind.nominal if isinstance(metric, str) and (kind := metric_named(metric).kind) else None,
     )
     return next((hint for hint in hints if hint is not None), None)
 

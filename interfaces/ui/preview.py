@@ -49,7 +49,7 @@ def reading(names: list[str], prepared: Prepared, problem: Problem) -> dict[str,
     return {
         "kinds": [kinds.get(name) or duties.get(name, "not a feature") for name in names],
         "target": table.target_name,
-        "regression": table.regression,
+        "regression": not table.kind.nominal,
         "metric": problem.metric.loss_name,
         "split": "in time order"
         if problem.in_time_order

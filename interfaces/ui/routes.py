@@ -100,7 +100,11 @@ class _StartPage:
             "tooLarge": TOO_LARGE,
             "gone": GONE,
             "runStates": RUN_STATES,
-            "metrics": [(m.name, m.loss_name, m.regression) for m in METRICS.values()],
+            "metrics": [
+                (m.name, m.loss_name, not m.kind.nominal)
+                for m in METRICS.values()
+                if m.kind and not m.kind.partner
+            ],
             "learners": list(LEARNERS),
             "formats": get_args(Format),
         }

@@ -12,6 +12,8 @@ from ..metrics.base import Metric
 from ..problem import Problem
 from ..randomness import stream
 from ..records import Assessment
+from ..targets import kind_of
+from ..targets.base import mid_ranks
 from .base import Finished
 
 _Z_INTERVAL = 1.959964  # 95%, two-sided.
@@ -126,25 +128,24 @@ def guessing_p_value(
 ) -> float:
     """One-sided: do rows rank higher for their own class (or value) than they would by chance?
 
-    For two classes this is the Mann-Whitney test of ROC AUC, which imbalance cannot fool. Rows are compared
-    within their fold, as each fold has its own model, unless most folds hold a single class.
+    For two classes this is the Mann-Whitney test of ROC AUC, which imbalance cannot fool. For survival times it
+    is the log-rank test of a trend, and for counts the score test. Rows are compared within their fold, as each fold
+    has its own model, unless most folds hold a single class.
     """
     if sum(len(np.unique(truth)) > 1 for truth in truths) * 2 <= len(truths):
         truths, evidence = [np.concatenate(truths)], [np.concatenate(evidence)]
-    # Between weighing rows alike, which hides a rare class, and classes alike, which lets one row decide.
-    weight = (
-        1 / np.sqrt(np.maximum(np.bincount(np.concatenate(truths), minlength=classes), 1)) if classes else 1
-    )
+    kind, everyone = kind_of(truths[0]), np.concatenate(truths)
     shares, variance = [], 0.0
     says = np.split(
         np.ones(len(units)) if weights is None else weights, np.cumsum(list(map(len, truths)))[:-1]
     )
     for truth, scores, say in zip(truths, evidence, says, strict=True):
-        actual = (truth[:, None] == np.arange(classes)) * weight if classes else _ranks(truth)[:, None]
+        actual, uneven = kind.surprises(truth, say, everyone, classes), kind.variances(truth, say)
         actual = (actual - np.average(actual, axis=0, weights=say)) * say[:, None]
-        ranks = np.column_stack([_ranks(column) for column in scores.T])
-        ranks = ranks - np.average(ranks, axis=0, weights=say)
+        ranks = np.column_stack([mid_ranks(column) for column in scores.T[: actual.shape[1]]])
+        ranks = ranks - np.average(ranks, axis=0, weights=say if uneven is None else say * uneven)
         shares.append((actual * ranks).sum(axis=1))
+        ranks = ranks if uneven is None else ranks * np.sqrt(uneven)[:, None]
         variance += (
             ((actual.T @ actual) * (ranks.T @ ranks)).sum()
             / max(len(truth) - 1, 1)
@@ -179,12 +180,6 @@ def _spread_of_the_next(losses: Floats) -> float:
     if len(losses) < 2:
         return 0.0
     return float(stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) * math.sqrt(1 + 1 / len(losses)))
-
-
-def _ranks(values: Floats) -> Floats:
-    """Mid-ranks, scaled to lie about zero between -1/2 and 1/2."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[place] / len(values) - 0.5
 
 
 def _sampled(assessments: list[Assessment], problem: Problem) -> int | None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..model.training import guess
 from .base import Finished
 
 MOST_FEATURES = 4
@@ -18,12 +19,18 @@ def leak(run: Finished) -> tuple[str, ...]:
     def loss_at(share: float) -> float:
         """That of predictions which are so far on the way from the truth to a guess."""
         assert metric.pooled
-        return metric.pooled(
-            table.target, table.target + share * (np.median(table.target) - table.target), ones, 0
-        )
+        # A deviance is undefined at a prediction of 0, which is the median of most counts.
+        middle = np.median(table.target) or table.target.mean() * (not metric.compiled)
+        return metric.pooled(table.target, table.target + share * (middle - table.target), ones, 0)
 
     ones = np.ones(table.rows)
-    if table.regression:
+    if table.kind.by_likelihood:
+        rows = np.arange(table.rows)
+        if table.kind.strata(table.target).sum() < _FEWEST_ROWS / 2:
+            return ()
+        guessed = np.tile(guess(table, rows), (1, 1, table.rows))
+        bar = _ALMOST_PERFECT * metric.judge(table, [(rows, rows)]).loss(guessed)[0]
+    elif not table.kind.nominal:
         # Against the usual miss of a guess, since one wild target would make any other miss look small.
         misses = np.abs(table.target - np.median(table.target))
         bar = loss_at(_ALMOST_PERFECT * min(1, np.quantile(misses, 0.95) / np.sqrt((misses**2).mean())))

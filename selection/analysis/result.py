@@ -14,6 +14,8 @@ from ..learners import AUTO
 from ..records import FAILED, Member, Part
 from ..run.ledger import Ledger
 from ..searches.scored import Scored, front_of
+from ..targets import CLASSES, KINDS, NUMBERS
+from ..targets.base import Kind
 from .base import Finished, finished
 from .estimate import Estimate, estimate
 from .leak import leak
@@ -31,9 +33,16 @@ class Data(msgspec.Struct, frozen=True):
     features: int
     sha256: str
     target: str
-    classes: tuple[str, ...]  # Empty for regression.
+    classes: tuple[str, ...]  # Empty for any other kind of target.
     weights: str | None = None  # The name of the rows' weights, if they have any.
     positive: str | None = None  # Of two classes, the one that metrics and thresholds are about.
+    kind: Literal[*KINDS] | None = None  # type: ignore[valid-type]  # Of the target. Before 0.3.0, `classes` alone told it.
+    partner: str | None = None  # The column of events or exposures that completes the target.
+    event: str | None = None  # The value of that column which stands for the event.
+
+    @property
+    def target_kind(self) -> Kind:
+        return KINDS[self.kind] if self.kind else CLASSES if self.classes else NUMBERS
 
 
 class FrontPoint(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -129,6 +138,9 @@ def result_of(ledger: Ledger) -> Result:
             table.classes,
             table.weights_name,
             table.classes[metric.positive] if metric.two_classes else None,
+            table.kind.name,
+            table.partner_name,
+            table.event,
         ),
         selected=named(members[choice].features) if members and (honest is None or honest.signal) else (),
         front=tuple(

@@ -66,7 +66,7 @@ def _upper(ordered: Floats) -> tuple[Floats, Floats]:
 
 def tamed(table: Table, rows: Ints) -> Table:
     """With the wild targets of those rows, and of no others, drawn in to the rest."""
-    if not table.regression:
+    if not table.kind.tamed:
         return table
     (low, high), _ = limits(table.target[rows, None])
     target = table.target.copy()
@@ -93,13 +93,16 @@ class Mending:
         missing = ~((values >= fences[0]) & (values <= fences[1]))
         gaps = np.count_nonzero(missing, axis=0)
         gappy = np.flatnonzero((gaps > 0) & (gaps < len(values)))
-        target = table.target[rows]
         # A ticked box has nothing to say but by its gaps, however faintly they say it.
         lone = np.fmin.reduce(values[:, gappy]) == np.fmax.reduce(values[:, gappy])
         # Row after row, so that a feature's centre is the same whatever other features the table has.
         shares = np.where(missing, 0, values) / np.maximum(len(values) - gaps, 1)
         centres = np.cumsum(shares, axis=0, out=shares)[-1].copy()
-        marked = gappy[lone | _telling(missing[:, gappy], target, len(table.classes))]
+        marked = (
+            gappy[lone | _telling(missing[:, gappy], table.kind.rough_bins(table.target[rows]))]
+            if len(gappy)
+            else gappy
+        )
         return cls(fences, centres, numeric & (gaps == 0), marked)
 
     @property
@@ -135,10 +138,9 @@ class Mending:
         return np.hstack([values, np.isnan(values[:, self.marked])]) if len(self.marked) else values
 
 
-def _telling(missing: np.ndarray, target: np.ndarray, classes: int) -> np.ndarray:
+def _telling(missing: np.ndarray, target: Ints) -> np.ndarray:
     """For each column, whether some class, or a high or low target, goes with its gaps."""
-    if not classes:
-        target, classes = np.searchsorted(np.quantile(target, [1 / 3, 2 / 3]), target), 3
+    classes = target.max() + 1
     shares, gaps = np.bincount(target, minlength=classes)[:, None] / len(target), missing.sum(axis=0)
     excess = np.array([missing[target == c].sum(axis=0) for c in range(classes)]) - shares * gaps
     variance = shares * (1 - shares) * gaps * (1 - gaps / len(target))

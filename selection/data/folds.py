@@ -33,7 +33,10 @@ def sample(
     order = _by_class(table, rows, rng)
     strata = _strata(table, rows)[order]
     counts = np.bincount(strata)
-    floor = 1 if in_proportion else max(1, most // (10 * int(np.count_nonzero(counts))))
+    # Only a model of classes can have their shares put back.
+    floor = (
+        1 if in_proportion or not table.kind.nominal else max(1, most // (10 * int(np.count_nonzero(counts))))
+    )
     quota = np.maximum(counts * most // len(rows), floor)
     place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]
     return rows[np.sort(order[place < quota[strata]])]
@@ -71,7 +74,7 @@ def effective_count(units: Ints, weights: Floats | None) -> float:
 def effective_rows(table: Table, rows: Ints, by_class: bool) -> float:
     """A group counts as one. Where classes count alike, a score is only as steady as the rare ones make it."""
     units = rows if table.groups is None else table.groups[rows]
-    strata = table.target[rows] if by_class else np.zeros(len(rows))
+    strata = _strata(table, rows) if by_class else np.zeros(len(rows))
     counts = np.array(
         [
             effective_count(
@@ -84,7 +87,7 @@ def effective_rows(table: Table, rows: Ints, by_class: bool) -> float:
 
 
 def _strata(table: Table, rows: Ints) -> Ints:
-    return np.zeros(len(rows), dtype=np.int64) if table.regression else table.target[rows]
+    return table.kind.strata(table.target[rows])
 
 
 def _by_class(table: Table, rows: Ints, rng: np.random.Generator) -> Ints:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..targets import kind_of
+from ..targets.base import Kind, Likelihood
 from .columns import Columns
 
 _BLOCK_CELLS = 2**20
@@ -24,7 +26,7 @@ class Table:
     names: tuple[str, ...]
     # The declared values of each nominal feature, and None for a numeric one.
     categories: tuple[tuple[str, ...] | None, ...]
-    # int64 indices into `classes`, or float64 values when `classes` is empty, which means regression.
+    # Its type tells its kind: int64 indices into `classes` or, where those are empty, float64 values or pairs of them.
     target: Any
     classes: tuple[str, ...]
     target_name: str = "target"
@@ -34,6 +36,8 @@ class Table:
     weights: Floats | None = None
     weights_name: str | None = None
     copies: bool = False  # Whether each group is one row and its copies.
+    partner_name: str | None = None  # The column of events or exposures that completes the target.
+    event: str | None = None  # The value of that column which stands for the event.
 
     @property
     def rows(self) -> int:
@@ -44,8 +48,15 @@ class Table:
         return len(self.names)
 
     @property
-    def regression(self) -> bool:
-        return not self.classes
+    def kind(self) -> Kind:
+        return kind_of(self.target)
+
+    def likelihood(self, rows: Ints | slice = slice(None)) -> Likelihood:
+        return self.kind.likelihood(self.target[rows], self.row_weights(rows))
+
+    def plain(self) -> "Table":
+        """With one class or number for a target, where it has a pair."""
+        return replace(self, target=self.kind.plain(self.target)) if self.kind.partner else self
 
     def row_weights(self, rows: Ints | slice = slice(None)) -> Floats:
         """Those of some rows, scaled to a mean of 1: copies of a row add to its say, but not to the evidence."""

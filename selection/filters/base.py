@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..arrays import Floats
 from ..data.table import Table
 
@@ -27,13 +25,8 @@ class Verdict:
 
 
 def with_classes(table: Table) -> Table:
-    """Filters need classes, so a numeric target is cut into five bins of equal count."""
-    if not table.regression:
+    """Filters need classes, so any other target is cut into bins."""
+    if table.kind.nominal:
         return table
-    cuts = np.unique(np.quantile(table.target, [0.2, 0.4, 0.6, 0.8], method="lower"))
-    cuts = cuts[cuts < table.target.max()]
-    if not len(cuts):
-        cuts = np.unique(table.target)[-2:-1]
-    return replace(
-        table, target=np.searchsorted(cuts, table.target), classes=tuple(map(str, range(len(cuts) + 1)))
-    )
+    bins = table.kind.bins(table.target)
+    return replace(table, target=bins, classes=tuple(map(str, range(bins.max() + 1))))

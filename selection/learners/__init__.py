@@ -16,7 +16,9 @@ LEARNERS = {
             "linear",
             f"{__name__}.linear.model:Linear",
             f"{__name__}.linear.model:fit",
-            regression=True,
+            log_model=f"{__name__}.linear.log_scale:LogLinear",
+            log_trainer=f"{__name__}.linear.log_scale:fit",
+            numbers=True,
             blends=True,
             weighs=True,
             tunes=True,
@@ -27,7 +29,7 @@ LEARNERS = {
             "kernel",
             f"{__name__}.kernel.model:Kernel",
             f"{__name__}.kernel.model:fit",
-            regression=True,
+            numbers=True,
             blends=True,
             weighs=True,
             tunes=True,
@@ -41,7 +43,9 @@ LEARNERS = {
             "boost",
             f"{__name__}.boost.model:Boost",
             f"{__name__}.boost.model:fit",
-            regression=True,
+            log_model=f"{__name__}.boost.log_scale:LogBoost",
+            log_trainer=f"{__name__}.boost.log_scale:fit",
+            numbers=True,
             blends=True,
             weighs=True,
             tunes=True,
@@ -56,7 +60,7 @@ LEARNERS = {
         Learner(
             "knn",
             f"{__name__}.knn:Neighbours",
-            regression=True,
+            numbers=True,
             proposals=600,
             appraisals=60,
             rows=2_500,
@@ -78,7 +82,6 @@ LEARNERS = {
 # A user's own, whose every fit costs milliseconds or more.
 ESTIMATOR = Learner(
     "estimator",
-    regression=True,
     takes_weights=True,  # The estimator itself is asked where it is loaded.
     proposals=240,
     appraisals=6,
@@ -93,7 +96,7 @@ def learner_named(name: str) -> Learner:
     """A built-in learner, or a user's estimator if the name is module:factory. `auto` has an entry with no model."""
     if ":" in name:
         return replace(ESTIMATOR, name=name, imports=(name,))
-    return LEARNERS.get(name) or Learner(name, regression=True, takes_weights=True)
+    return LEARNERS.get(name) or Learner(name, takes_weights=True)
 
 
 def blended(table: Table) -> tuple[Learner, ...]:
@@ -101,17 +104,16 @@ def blended(table: Table) -> tuple[Learner, ...]:
     return tuple(
         entry
         for entry in LEARNERS.values()
-        if entry.blends
-        and (entry.regression or not table.regression)
-        and (entry.takes_weights or table.weights is None)
+        if entry.blends and entry.predicts(table.kind) and (entry.takes_weights or table.weights is None)
     )
 
 
 def check_target(learner: Learner, table: Table) -> None:
-    if table.regression and not learner.regression:
-        *others, last = (entry.name for entry in LEARNERS.values() if entry.regression)
+    if not learner.predicts(table.kind):
+        *others, last = (entry.name for entry in LEARNERS.values() if entry.predicts(table.kind))
+        does = "classes and numbers" if learner.numbers else "classes"
         raise InputError(
-            f'{learner.name} predicts classes, and "{table.target_name}" is a number. '
+            f'{learner.name} predicts {does}, and "{table.target_name}" is {table.kind.noun}. '
             f"Try {', '.join(others)} or {last}."
         )
     if table.weights is not None and not learner.takes_weights:

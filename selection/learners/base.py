@@ -29,7 +29,7 @@ class Model(Protocol):
         """Outputs and sizes for a C-ordered batch of subsets, which may include the empty one.
 
         Outputs are C-ordered, subsets x declared classes x the splits' test rows end to end, as float32; for
-        regression, subsets x 1 x test rows as float64. A size is the number of features or, for a tree, its
+        any other target, subsets x 1 x test rows as float64. A size is the number of features or, for a tree, its
         nodes averaged over the splits.
         """
 
@@ -89,7 +89,7 @@ class Forecast:
     """What one subset says about the splits' test rows, end to end."""
 
     predictions: Floats  # The class index or value of each row.
-    evidence: Floats  # Rows x classes, higher for a likelier class; rows x 1 for regression.
+    evidence: Floats  # Rows x classes, higher for a likelier class; rows x 1 for any other target.
     losses: Floats  # The metric on each split.
     parts: Floats  # The search score of each test row or, where it has none, of each split.
 

@@ -1,10 +1,12 @@
 """What a learner states about itself. Other code asks the entry, and never compares a learner's name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from ..arrays import Ints
+from ..arrays import Ints, Split
 from ..data.table import Table
+from ..targets.base import Kind
 from .base import Model, Predictor, Tuning
 from .refitted import Refitted
 
@@ -19,9 +21,12 @@ class Learner:
     # "module:function", from a table and a Tuning to a Predictor. It may take more pains than the Model does.
     trainer: str = ""
     explainer: str = ""  # "module:function", which does what `explain` says.
+    # The `model` and the `trainer` for a target that is learned by its likelihood, if it has them.
+    log_model: str = ""
+    log_trainer: str = ""
     own_size: str = ""  # What its Model gives as a subset's size, if that is not the number of features.
 
-    regression: bool = False  # Whether it predicts numbers as well as classes.
+    numbers: bool = False  # Whether it predicts numbers as well as classes.
     blends: bool = False  # Whether it has an island, and a part in the blend, under `auto`.
     weighs: bool = False  # Whether its model is a Weigher, so that its island can begin by eliminating.
     tunes: bool = False  # Whether its model is a Tuner.
@@ -42,7 +47,18 @@ class Learner:
     def load(self) -> type[Model]:
         return resolve_name(self.model)
 
+    def predicts(self, kind: Kind) -> bool:
+        """One with no model of its own is asked where it is loaded."""
+        return (
+            kind.nominal or not self.model or (bool(self.log_model) if kind.by_likelihood else self.numbers)
+        )
+
+    def model_of(self, table: Table, splits: Sequence[Split]) -> Model:
+        return (resolve_name(self.log_model) if table.kind.by_likelihood else self.load())(table, splits)
+
     def fit(self, table: Table, tuning: Tuning) -> Predictor:
+        if table.kind.by_likelihood:
+            return resolve_name(self.log_trainer)(table, tuning)
         return resolve_name(self.trainer)(table, tuning) if self.trainer else Refitted(self.load(), table)
 
     def explain(self, table: Table) -> tuple[str, float, Ints]:

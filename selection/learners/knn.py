@@ -42,7 +42,7 @@ class Neighbours:
     def __init__(self, table: Table, splits: Sequence[Split]):
         self._nominal = table.arity > 0
         self._outputs = max(len(table.classes), 1)
-        self._regression = table.regression
+        self._numbers = not table.kind.nominal
         self._folds = [_fold(table, train, test) for train, test in splits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
@@ -52,12 +52,12 @@ class Neighbours:
             _vote(fold.training, fold.testing, fold.ends, fold.worth, self._nominal, masks, votes)
             shares = votes[:, :-1, : fold.rows] / votes[:, -1:, : fold.rows]
             # A trace of the prior settles ties, and no class is ever called impossible.
-            parts.append(shares + fold.prior if self._regression else shares * np.float32(0.99) + fold.prior)
+            parts.append(shares + fold.prior if self._numbers else shares * np.float32(0.99) + fold.prior)
         return np.concatenate(parts, axis=2), np.count_nonzero(masks, axis=1).astype(np.float64)
 
 
 def _fold(table: Table, train: Ints, test: Ints) -> _Fold:
-    if table.regression:
+    if not table.kind.nominal:
         ends, mean = np.array([len(train)]), table.target[train].mean()
         worth, prior = table.target[train] - mean, np.array([[mean]])
     else:

@@ -54,7 +54,7 @@ class ModelScorer:
             (sample(table, train, most_rows or len(train), rng, in_proportion=True), test)
             for train, test in folded.splits
         ]
-        self.learner, self.model, self.judge = learner, learner.load()(table, splits), folded.judge
+        self.learner, self.model, self.judge = learner, learner.model_of(table, splits), folded.judge
         self._owner, self._classes = folded.owner, len(table.classes)
         self._batch = max(8, _BATCH_CELLS // (len(self.judge.truth) * max(self._classes, 1)))
 

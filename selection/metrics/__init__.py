@@ -11,17 +11,19 @@ import numpy as np
 from ..arrays import Floats
 from ..data.table import Table
 from ..errors import InputError
+from ..targets import AMOUNTS, CLASSES, COUNTS, NUMBERS, SURVIVAL, TOTALS
 from . import pooled
 from .base import Metric
 
 _JUDGES = f"{__name__}.judges"
 _BRIER = "half the Brier score"
+_PARTIAL = "the partial likelihood's loss, less that of no features"
 
 ACCURACY = Metric(
     "accuracy",
     "error",
     f"{_JUDGES}:Error",
-    regression=False,
+    CLASSES,
     pooled=pooled.error,
     fraction=True,
     percent=True,
@@ -31,7 +33,7 @@ BALANCED_ACCURACY = Metric(
     "balanced_accuracy",
     "balanced error",
     f"{_JUDGES}:BalancedError",
-    regression=False,
+    CLASSES,
     pooled=pooled.balanced_error,
     evens_classes=True,
     fraction=True,
@@ -43,7 +45,7 @@ RMSE = Metric(
     "neg_root_mean_squared_error",
     "RMSE",
     f"{_JUDGES}:RootSquaredError",
-    regression=True,
+    NUMBERS,
     aliases=("rmse",),
     pooled=pooled.root_squared_error,
     recombined=pooled.root_mean_by_rows,
@@ -57,7 +59,7 @@ METRICS = {
             "neg_log_loss",
             "log loss",
             f"{_JUDGES}:LogLoss",
-            regression=False,
+            CLASSES,
             aliases=("log_loss",),
             needs_probabilities=True,
         ),
@@ -65,7 +67,7 @@ METRICS = {
             "f1",
             "1 - F1",
             f"{_JUDGES}:F1",
-            regression=False,
+            CLASSES,
             pooled=pooled.f1,
             for_more_classes="f1_macro",
             fraction=True,
@@ -76,7 +78,7 @@ METRICS = {
             "f1_macro",
             "1 - macro F1",
             f"{_JUDGES}:MacroF1",
-            regression=False,
+            CLASSES,
             pooled=pooled.macro_f1,
             fraction=True,
             by_class=True,
@@ -86,7 +88,7 @@ METRICS = {
             "roc_auc",
             "1 - ROC AUC",
             f"{_JUDGES}:Misordered",
-            regression=False,
+            CLASSES,
             aliases=("auc",),
             needs_order=True,
             for_more_classes="roc_auc_ovr",
@@ -99,7 +101,7 @@ METRICS = {
             "neg_mean_squared_error",
             "MSE",
             f"{_JUDGES}:SquaredError",
-            regression=True,
+            NUMBERS,
             aliases=("mse",),
             pooled=pooled.squared_error,
             recombined=pooled.mean_by_rows,
@@ -108,7 +110,7 @@ METRICS = {
             "neg_mean_absolute_error",
             "MAE",
             f"{_JUDGES}:AbsoluteError",
-            regression=True,
+            NUMBERS,
             aliases=("mae",),
             pooled=pooled.absolute_error,
             recombined=pooled.mean_by_rows,
@@ -117,9 +119,48 @@ METRICS = {
             "r2",
             "1 - R²",
             f"{_JUDGES}:Unexplained",
-            regression=True,
+            NUMBERS,
             pooled=pooled.unexplained,
             recombined=pooled.unexplained_by_rows,
+        ),
+        *(
+            Metric(
+                f"neg_mean_{family.lower()}_deviance",
+                f"{family} deviance",
+                f"{__name__}.deviance:MeanDeviance",
+                kind,
+                aliases=(family.lower(), f"mean_{family.lower()}_deviance"),
+                pooled=pooled.mean_deviance,
+                recombined=pooled.mean_by_rows,
+            )
+            for family, kind in (("Poisson", COUNTS), ("Gamma", AMOUNTS), ("Tweedie", TOTALS))
+        ),
+        *(
+            Metric(
+                name,
+                f"1 - {author}'s C",
+                f"{__name__}.survival:{author}",
+                SURVIVAL,
+                aliases=(f"{author.lower()}_c", *aliases),
+                needs_order=True,
+                fraction=True,
+                by_class=True,
+                search_score=_PARTIAL,
+            )
+            for name, author, aliases in (
+                ("concordance_index", "Harrell", ("c_index", "concordance_index_censored")),
+                ("concordance_index_ipcw", "Uno", ()),
+            )
+        ),
+        Metric(
+            "neg_integrated_brier_score",
+            "integrated Brier score",
+            f"{__name__}.survival:IntegratedBrier",
+            SURVIVAL,
+            aliases=("ibs", "integrated_brier_score"),
+            needs_probabilities=True,
+            fraction=True,
+            search_score=_PARTIAL,
         ),
     )
 }
@@ -143,7 +184,7 @@ def sklearn_metric(name: str) -> Metric:
     )
     return replace(
         own_metric(name),
-        regression=True if says("mse$|_error|deviance|variance|d2_absolute") else False if classes else None,
+        kind=NUMBERS if says("mse$|_error|deviance|variance|d2_absolute") else CLASSES if classes else None,
         pooled=None
         if order or probabilities or says("likelihood_ratio")
         else partial(_pooled_by_sklearn, name),
@@ -172,27 +213,23 @@ def _pooled_by_sklearn(
 
 
 def default_metric(table: Table) -> str:
-    if table.regression:
-        return RMSE.name
-    return (
-        BALANCED_ACCURACY
-        if np.bincount(table.target, table.row_weights()).max() > 0.8 * table.rows
-        else ACCURACY
-    ).name
+    return table.kind.default_metric(table.target, table.row_weights(), table.classes)
 
 
 def metric_for(name: str, table: Table) -> Metric:
     """The metric of that name, bound to the table, if it suits the table's target."""
-    metric = metric_named(name)
+    metric, kind = metric_named(name), table.kind
+    # A learner with no log scale takes counts for plain numbers, and scikit-learn then scores it.
+    if kind is NUMBERS and metric.kind in (COUNTS, AMOUNTS):
+        metric = sklearn_metric(metric.name)
     if not metric.compiled:
-        _check_known(name)
-    elif metric.regression != table.regression:
-        kind = "a number" if table.regression else "a class"
-        offered = (other.name for other in METRICS.values() if other.regression == table.regression)
+        _check_known(metric.name)
+    if metric.kind is not kind and (metric.compiled or kind.by_likelihood):
+        offered = (other.name for other in METRICS.values() if other.kind is kind)
         raise InputError(
-            f"The metric {metric.name} does not suit a target that is {kind}. Try {', '.join(offered)}."
+            f"The metric {metric.name} does not suit a target that is {kind.noun}. Try {', '.join(offered)}."
         )
-    if table.regression:
+    if not kind.nominal:
         return metric
     counts = np.bincount(table.target, minlength=len(table.classes))
     present = np.flatnonzero(counts)
@@ -210,7 +247,7 @@ def metric_for(name: str, table: Table) -> Metric:
 def _check_known(name: str) -> None:
     from sklearn.metrics import get_scorer_names
 
-    known = get_scorer_names()
+    known = [*get_scorer_names(), *METRICS]
     if name not in known:
         close = difflib.get_close_matches(name, known, n=1)
         hint = f"Did you mean {close[0]}?" if close else "Use one of scikit-learn's names, such as accuracy."

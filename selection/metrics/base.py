@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Split
 from ..data.table import Table
+from ..targets.base import Kind
 
 # scikit-learn's scorers of these names take 1 for the positive class, whatever the labels are.
 ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
@@ -25,12 +26,12 @@ class Metric:
     name: str  # scikit-learn's.
     loss_name: str
     judge_class: str  # "module:Class", a Judge. It is imported when it is first used, with its kernels.
-    regression: bool | None  # The kind of target that it suits, if that is known.
+    kind: Kind | None  # Of the target that it suits, if that is known.
     aliases: tuple[str, ...] = ()
     compiled: bool = True  # If not, scikit-learn's scorer is called for every subset and fold.
     # The loss of all folds' predictions together. Without one, the folds' losses are averaged.
     pooled: PooledLoss | None = None
-    # For a regression metric with a pooled loss: that loss from the folds' own and their rows, if it follows.
+    # For a pooled loss that is not of classes: that loss from the folds' own and their rows, if it follows.
     recombined: Callable[[Floats, Sequence[Truth]], float] | None = None
     needs_probabilities: bool = False
     needs_order: bool = False  # Of the rows, by how likely the positive class is.
@@ -75,7 +76,7 @@ class Judge:
     pools = True  # Whether a search sees the loss of all splits' rows together, or the mean of their losses.
 
     def __init__(self, table: Table, splits: Sequence[Split], metric: Metric):
-        self.metric = metric
+        self.metric, self.kind = metric, table.kind
         rows = np.concatenate([test for _, test in splits])
         self.truth, self.weights = table.target[rows], table.row_weights(rows)
         self.weighted = table.weights is not None
@@ -86,7 +87,7 @@ class Judge:
         """Put a model's outputs, in place, in the form that the other methods take."""
 
     def predictions(self, outputs: Floats) -> Floats:
-        return outputs[:, 0]
+        return self.kind.predictions(outputs[:, 0])
 
     def loss(self, outputs: Floats, span: slice | None = None) -> Floats:
         """The metric on one split, or on them all. NaN where it is undefined."""

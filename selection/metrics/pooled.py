@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..targets import kind_of
 from .base import Truth
 
 
@@ -43,6 +44,11 @@ def root_squared_error(truth: Floats, predictions: Floats, weight: Floats, posit
 
 def unexplained(truth: Floats, predictions: Floats, weight: Floats, positive: int) -> float:
     return squared_error(truth, predictions, weight, positive) / (variance(truth, weight) or math.nan)
+
+
+def mean_deviance(truth: np.ndarray, predictions: Floats, weight: Floats, positive: int) -> float:
+    kind = kind_of(truth)
+    return float(2 * kind.likelihood(truth, weight).losses(kind.outputs(predictions)[None])[0] / weight.sum())
 
 
 def _counts(truth: Ints, predictions: Floats, weight: Floats, positive: int) -> tuple[np.ndarray, ...]:

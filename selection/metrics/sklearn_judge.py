@@ -86,8 +86,7 @@ class SklearnJudge(Judge):
         super().__init__(table, splits, metric)
         self.pools = metric.pooled is not None
         self._scorer = metric.scorer or get_scorer(metric.name)
-        self._regression = table.regression
-        if table.regression:
+        if not self.kind.nominal:
             return
         present = np.unique(table.target)
         labels = np.asarray(np.arange(len(table.classes)) if metric.labels is None else metric.labels)
@@ -102,7 +101,9 @@ class SklearnJudge(Judge):
             kernels.normalise(outputs, True, np.empty((0, 0), np.float32))
 
     def predictions(self, outputs: Floats) -> Floats:
-        return outputs[:, 0] if self._regression else kernels.decide(outputs).astype(np.float64)
+        return (
+            kernels.decide(outputs).astype(np.float64) if self.kind.nominal else super().predictions(outputs)
+        )
 
     def _loss(self, outputs: Floats, span: slice) -> Floats:
         metric, truth = self.metric, self.truth[span]
@@ -114,11 +115,12 @@ class SklearnJudge(Judge):
                     for p in self.predictions(outputs)
                 ]
             )
-        if self._regression:
+        if not self.kind.nominal:
+            truth, weights = self.kind.for_sklearn(truth, weights)
             return np.array(
                 [
-                    _applied(metric, self._scorer, _EchoRegressor(), answer.T, truth, weights)
-                    for answer in outputs
+                    _applied(metric, self._scorer, _EchoRegressor(), answer[:, None], truth, weights)
+                    for answer in self.predictions(outputs)
                 ]
             )
         held = self._present[np.isin(self._present, truth)]

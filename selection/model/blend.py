@@ -10,6 +10,7 @@ from ..data.cells import Mending
 from ..data.table import Table
 from ..learners.base import Predictor
 from ..learners.tuning import probabilities
+from ..targets.base import Baseline
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,10 @@ class Blend:
     # Under a balanced metric, a class is predicted by its probability times this. The probabilities stay as they are.
     tilt: Floats | None
     rows: int  # The fewest that a part learned from.
+    baseline: Baseline | None = None  # For survival times.
 
     def outputs(self, values: Floats) -> Floats:
-        """For rows that are coded like the schema: rows x the classes' probabilities, or rows x 1 for a number."""
+        """For rows that are coded like the schema: rows x the classes' probabilities, or else rows x 1."""
         outputs = np.zeros((max(len(self.schema.classes), 1), len(values)))
         step = max(1, memory.PASSING_CELLS // (values.shape[1] * len(outputs)))
         for start in range(0, len(values), step):
@@ -49,9 +51,9 @@ class Blend:
         return outputs.T
 
     def predictions(self, outputs: Floats) -> np.ndarray:
-        """From `outputs` to each row's number, or the index of its class."""
-        if self.schema.regression:
-            return outputs[:, 0]
+        """From `outputs` to each row's number, risk or rate, or the index of its class."""
+        if not self.schema.kind.nominal:
+            return self.schema.kind.predictions(outputs[:, 0])
         return (outputs if self.tilt is None else outputs * self.tilt).argmax(axis=1)
 
     def threshold(self, positive: int) -> float:

@@ -31,10 +31,10 @@ def blend_of(
 
 def blend_weights(outputs: Sequence[Floats], validation: Validation) -> Floats:
     """Those of 0 or more, with a sum of 1, under which the outputs' mean has the least squared error."""
-    misses = [own - validation.truth for own in outputs]
-    errors = np.array([[(a * b * validation.weights).sum() for a in misses] for b in misses])
+    misses, says = validation.misses(outputs)
+    errors = np.array([[(a * b * says).sum() for a in misses] for b in misses])
     errors /= errors.diagonal().min() or 1
-    errors += np.eye(len(errors)) * EVEN_ROWS / len(validation.weights)
+    errors += np.eye(len(errors)) * EVEN_ROWS / len(says)
     blends = []
     for count in range(1, len(errors) + 1):
         for some in map(list, combinations(range(len(errors)), count)):

@@ -1,6 +1,7 @@
 """From a table, a subset and what the inner folds chose for it, to its model. Outer folds test the very same."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -33,7 +34,7 @@ def trained(
     """Of more rows than a learner or the memory can take, it learns from a sample. `extremes` is as in `Folded`."""
     columns, total = np.array(features), sum(part.weight for part in blend)
     room = min(most_rows or len(rows), max(_FEWEST_ROWS, memory.CELLS // len(columns)))
-    shares, prepared, parts = _shares(table, rows), dict[int, tuple[Table, Mending | None]](), []
+    prepared, parts = dict[int, tuple[Table, Mending | None]](), []
     for part in blend:
         learner = learner_named(part.learner)
         if (most := min(room, learner.training_rows)) not in prepared:
@@ -42,18 +43,26 @@ def trained(
             mending = None if extremes is None else Mending.learn(some, np.arange(some.rows), extremes)
             prepared[most] = mending.table(some) if mending else some, mending
         some, mending = prepared[most]
-        shift = None if table.regression else shares / np.maximum(_shares(some, np.arange(some.rows)), 1e-300)
+        shift = (
+            guess(table, rows) / np.maximum(guess(some, np.arange(some.rows)), 1e-300)
+            if table.kind.nominal
+            else None
+        )
         predictor = learner.fit(some, part.tuning or _tuning(learner, some))
         parts.append(Fitted(part.learner, part.weight / total, mending, predictor, shift))
     fewest = min(some.rows for some, _ in prepared.values())
-    return Blend(table.take(np.arange(0), columns), tuple(parts), metric.tilt(table, rows), fewest)
+    model = Blend(table.take(np.arange(0), columns), tuple(parts), metric.tilt(table, rows), fewest)
+    if not table.kind.over_time:
+        return model
+    some = table.take(sample(table, rows, room, stream(0, "training")), columns)
+    return replace(
+        model, baseline=table.kind.baseline(some.target, some.row_weights(), model.outputs(some.values)[:, 0])
+    )
 
 
 def guess(table: Table, rows: Ints) -> Floats:
-    """The outputs of a model of no features: the shares of the classes, or the mean."""
-    if table.regression:
-        return np.array([np.average(table.target[rows], weights=table.row_weights(rows))])
-    return _shares(table, rows)
+    """The outputs of a model of no features."""
+    return table.kind.guess(table.target[rows], table.row_weights(rows), len(table.classes))
 
 
 def _tuning(learner: Learner, table: Table) -> Tuning:
@@ -64,10 +73,4 @@ def _tuning(learner: Learner, table: Table) -> Tuning:
     table = table.take(sample(table, np.arange(table.rows), _TUNING_ROWS, rng))
     rows = np.arange(table.rows)
     splits = [split for split in folds(table, rows, _TUNING_FOLDS, rng) if len(split[0])] or [(rows, rows)]
-    return cast(Tuner, learner.load()(table, splits)).tune(np.ones(table.features, bool), ())[1]
-
-
-def _shares(table: Table, rows: Ints) -> Floats:
-    if table.regression:
-        return np.ones(1)
-    return np.bincount(table.target[rows], table.row_weights(rows), len(table.classes)) / len(rows)
+    return cast(Tuner, learner.model_of(table, splits)).tune(np.ones(table.features, bool), ())[1]

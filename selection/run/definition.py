@@ -127,17 +127,8 @@ def check_table(table: Table) -> None:
         raise InputError(
             f"Too few rows: {table.rows} with a target, and a search needs at least {FEWEST_ROWS}."
         )
-    if (table.target == table.target[0]).all():
-        only = (
-            f"value, {table.target[0]:g}"
-            if table.regression
-            else f'class, "{table.classes[table.target[0]]}"'
-        )
-        raise InputError(
-            f'The target "{table.target_name}" has a single {only}, so there is nothing to predict.'
-        )
-    if not table.regression and np.bincount(table.target).max() < 2:
-        raise InputError(f'Every row has its own class of "{table.target_name}". Is that the right target?')
+    if fault := table.kind.fault(table.target, table.target_name, table.classes):
+        raise InputError(fault)
 
 
 def _check_numbers(settings: Settings) -> None:

@@ -18,6 +18,7 @@ from ..data.settings import Settings
 from ..data.table import Table
 from ..errors import InputError
 from ..problem import Problem
+from ..targets import CLASSES, KINDS, NUMBERS
 from .definition import define_problem
 
 MOST_BYTES = 5 * 2**30  # Unpacked.
@@ -43,6 +44,9 @@ class _Packed(msgspec.Struct, frozen=True):
     arrays: tuple[tuple[_Kind, int], ...] = ()
     sparse: bool = False
     copies: bool = False
+    kind: str | None = None  # Without one, it is classes or numbers.
+    partner_name: str | None = None
+    event: str | None = None
 
 
 def pack(problem: Problem) -> bytearray:
@@ -67,7 +71,7 @@ def pieces(problem: Problem) -> Iterator[bytes | memoryview]:
         table.classes,
         table.target_name,
         values=memoryview(b"" if arrays else table.take().values.astype("<f8").tobytes()),
-        target=table.target.astype("<f8").tobytes(),
+        target=table.kind.packed(table.target),
         groups=None if table.groups is None else table.groups.astype("<i8").tobytes(),
         outer=[_pack_split(split) for split in problem.outer],
         inner=[[_pack_split(split) for split in splits] for splits in problem.inner or ()],
@@ -76,6 +80,9 @@ def pieces(problem: Problem) -> Iterator[bytes | memoryview]:
         arrays=tuple((_kind(array), len(array)) for array in arrays),
         sparse=table.sparse,
         copies=table.copies,
+        kind=table.kind.name,
+        partner_name=table.partner_name,
+        event=table.event,
     )
     # Deflating a large table of measurements takes longer than sending it, and saves little.
     header = zlib.compress(msgspec.msgpack.encode(packed), 0 if arrays else 1)
@@ -148,18 +155,22 @@ def _values(packed: _Packed, arrays: list[np.ndarray], rows: int) -> Any:
 
 
 def _table(packed: _Packed, arrays: list[np.ndarray]) -> Table:
-    target = np.frombuffer(packed.target, "<f8").copy()
+    if (kind := KINDS.get(packed.kind or (CLASSES if packed.classes else NUMBERS).name)) is None:
+        raise ValueError("its kind of target is unknown")
+    target = kind.unpacked(packed.target, len(packed.classes))
     table = Table(
         values=_values(packed, arrays, len(target)),
         names=packed.names,
         categories=packed.categories,
-        target=target.astype(np.int64) if packed.classes else target,
+        target=target,
         classes=packed.classes,
         target_name=packed.target_name,
         groups=None if packed.groups is None else np.frombuffer(packed.groups, "<i8").reshape(len(target)),
         weights=None if packed.weights is None else np.frombuffer(packed.weights, "<f8").reshape(len(target)),
         weights_name=packed.weights_name,
         copies=packed.copies,
+        partner_name=packed.partner_name,
+        event=packed.event,
     )
     # Kernels index with these codes and do not check bounds.
     if len(table.categories) != table.features or any(np.isinf(a).any() for a in arrays or [table.values]):
@@ -168,12 +179,8 @@ def _table(packed: _Packed, arrays: list[np.ndarray]) -> Table:
         _check_range(block, table.arity[columns])
     if table.copies and table.groups is not None:
         _check_range(table.groups, table.rows)
-    if not np.isfinite(target).all():
-        raise ValueError("a row has no target")
     if table.weights is not None and not (np.isfinite(table.weights) & (table.weights > 0)).all():
         raise ValueError("a weight is not a positive number")
-    if packed.classes:
-        _check_range(target, len(packed.classes))
     return table
 
 

@@ -73,8 +73,8 @@ def run(args: Namespace) -> None:
     verdict, rows = verdict_on(
         table, args.filter, args.rows, fdr=fdr, in_time_order=args.time_order or loaded.times is not None
     )
-    if table.regression and not tests:
-        notes.append("Filters need classes, so the target was cut into up to five bins of equal count.")
+    if table.kind.binned and not tests:
+        notes.append(f"Filters need classes, so {table.kind.binned}.")
     if rows < table.rows:
         notes.append(f"Scored on a sample of {rows:,} of the {table.rows:,} rows; --rows sets its size.")
     if loaded.aside:

@@ -58,7 +58,7 @@ def _matter(groups: Ints, table: Table) -> bool:
     repeated = sizes[groups] > 1
     if repeated.sum() < 6 or len(sizes) < 10 or sizes.max() > table.rows / 2:
         return False
-    if table.regression:
+    if not table.kind.nominal:
         within = (table.target - (np.bincount(groups, table.target) / sizes)[groups])[repeated]
         return bool(repeated.mean() >= 0.02 and (within**2).mean() < 0.2 * table.target.var())
     pairs = np.unique(groups * len(table.classes) + table.target)
@@ -90,7 +90,7 @@ def _by_nature(groups: Ints, table: Table) -> bool:
         for row, target in zip(np.nan_to_num(asked.values, nan=np.inf), asked.target, strict=True):
             differs = cells != row
             near, unlike = differs.sum(axis=1) == 1, differs.sum(axis=0)
-            misses = (others.target - target) ** 2 if table.regression else others.target != target
+            misses = others.target != target if table.kind.nominal else (others.target - target) ** 2
             odds = max((unlike / (others.rows - unlike + 1)).sum(), 1e-9)
             found.append(
                 (scale * near.sum() / odds, near.sum(), misses[near].sum(), near.sum() * misses.mean())

@@ -56,7 +56,7 @@ def scores_of(table: Table, rows: Ints) -> Scores:
     features = _standard(
         rankdata(values, axis=0, nan_policy="omit" if np.isnan(values).any() else "propagate")
     )
-    if table.regression:
+    if not table.kind.nominal:
         target = rankdata(part.target)[:, None]
     else:
         sizes = np.bincount(part.target)

@@ -18,6 +18,7 @@ class Chance:
     the variance and the skew which shuffling would give it, since a normal one is far too light for rare values.
     Groups and weights make the rows count as fewer, by how much more the sums within groups vary than single rows do.
     A series is first freed of what its own past predicts, and its stretches then stand for groups.
+    Where rows were watched for unequal times, a score that picks out the longer ones has the greater variance.
     """
 
     def __init__(self, table: Table, in_time_order: bool):
@@ -28,26 +29,48 @@ class Chance:
         self.units: Ints = np.unique(units, return_inverse=True)[1]
         self._order = np.argsort(self.units, kind="stable")
         self._starts = np.flatnonzero(np.diff(self.units[self._order], prepend=-1))
-        self.plain = table.weights is None and len(self._starts) == table.rows
+        self._untied = table.weights is None and len(self._starts) == table.rows
+        self._variances = table.kind.variances(table.target, table.row_weights())
+        self.plain = self._untied and self._variances is None
 
     def of_all(self, first: Floats, second: Floats) -> Floats:
         """Two-sided p-values: the first's columns x the second's."""
         first, second = self._settled(first), self._settled(second)
-        design = 1.0 if self.plain else np.column_stack([self._design(first * c[:, None]) for c in second.T])
+        design = (
+            1.0 if self._untied else np.column_stack([self._design(first * c[:, None]) for c in second.T])
+        )
         sums = product(first, second * self.weights)
-        return tail(sums, shape(first)[:, :, None] * shape(second)[:, None], design, len(first))
+        return tail(
+            sums,
+            shape(first)[:, :, None] * shape(second)[:, None],
+            design * self._uneven(first)[:, None],
+            len(first),
+        )
 
     def of_each(self, first: Floats, second: Floats) -> Floats:
         """Of each column of the first with the same column of the second."""
         first, second = self._settled(first), self._settled(second)
         terms = first * second
-        design = 1.0 if self.plain else self._design(terms)
-        return tail((terms * self.weights).sum(axis=0), shape(first) * shape(second), design, len(first))
+        design = 1.0 if self._untied else self._design(terms)
+        return tail(
+            (terms * self.weights).sum(axis=0),
+            shape(first) * shape(second),
+            design * self._uneven(first),
+            len(first),
+        )
 
     def _settled(self, scores: Floats) -> Floats:
         if self._in_time_order:
             scores = _surprises(scores - scores.mean(axis=0))
         return scores - (scores * self.weights).mean(axis=0)
+
+    def _uneven(self, scores: Floats) -> Floats:
+        if self._variances is None:
+            return np.ones(1)
+        squares = scores * scores
+        return np.maximum(
+            (squares * self._variances[:, None]).sum(axis=0) / (squares.sum(axis=0) + 1e-300), 1
+        )
 
     def _design(self, terms: Floats) -> Floats:
         """By how many times groups and weights raise the variance."""

@@ -22,11 +22,16 @@ class Directions:
 
 
 def of_target(table: Table) -> Directions:
-    """A number's rank and its distance from the middle, or an indicator for each class. The commonest come first."""
-    if table.regression:
-        trend = _ranks(table.target[:, None])
-        return _gathered([(trend, [0], _TREND), (_bends(trend), [0], _BEND)])
-    return _gathered([(_indicators(table.target, _MOST_CLASSES), [0], 1.0)])
+    """An indicator for each class, the commonest first; a number's rank and its distance from the middle; or, under a
+    likelihood, how far each row is from what its follow-up or exposure would lead one to expect."""
+    kind, target = table.kind, table.target
+    if kind.nominal:
+        return _gathered([(_indicators(target, _MOST_CLASSES), [0], 1.0)])
+    if kind.by_likelihood:
+        surprises = kind.surprises(target, table.row_weights(), target, 0)
+        return _gathered([(surprises / (np.abs(surprises).max() or 1), [0], 1.0)])
+    trend = _ranks(target[:, None])
+    return _gathered([(trend, [0], _TREND), (_bends(trend), [0], _BEND)])
 
 
 def of_features(table: Table, target: Floats, halves: Ints) -> Directions:

@@ -83,7 +83,7 @@ def pair_scores(table: Table) -> Floats:
 
 def _targets(table: Table) -> Floats:
     """Scores x rows: a number's rank, or an indicator of each common class."""
-    return directions.of_target(table).scores.T[: 1 if table.regression else _MOST_CLASSES].copy()
+    return directions.of_target(table).scores.T[: _MOST_CLASSES if table.kind.nominal else 1].copy()
 
 
 def _bits(table: Table, rows: Ints, target: Floats) -> Bits:

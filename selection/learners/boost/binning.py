@@ -67,7 +67,7 @@ def _places(column: Floats, arity: int, table: Table) -> Floats:
     category = column[known].astype(np.int64)
     weights = table.row_weights()
     counts = np.bincount(category, weights[known], arity + 1)
-    if table.regression:
+    if not table.kind.nominal:
         departures = (table.target - (table.target * weights).mean()) * weights
         sums = np.bincount(category, departures[known], arity + 1)[:, None]
     else:

@@ -242,9 +242,10 @@ def grow_trees(
     rate: float, share: float, prior_rows: float, fewest_rows: float, evidence: float, favours: Floats,
     pairs: Floats, rows: Ints, spare: Ints, leaves: Ints,
     histograms: Floats, sums: Floats, spans: Ints, scratch: Floats,
-    splits: Ints, counts: Ints, values: Floats, gains: Floats,
+    splits: Ints, counts: Ints, values: Floats, gains: Floats, first: int,
 ) -> int:  # fmt: skip
-    """Fills the last four, and returns the number of trees. The two lines before them are working space.
+    """From round `first` on, it fills `splits` to `gains`, and returns the number of trees. The two lines of
+    parameters before those are working space.
 
     Each tree is grown on one output's gradients, best leaf first, and on a `share` of the rows. Its leaves then move
     all outputs, by all rows. A split must gain `evidence` times what one at random would, which ends the rounds soon
@@ -252,7 +253,7 @@ def grow_trees(
     large trees. `favours`, rounds x padded features, multiplies the features' gains.
     """
     trees, idle, at_first = 0, 0, 0.0
-    for turn in range(len(counts)):
+    for turn in range(first, first + len(counts)):
         _gradients(raw, truth, weights, regression, pairs)
         own = pairs[turn % len(raw)]
         taken, squares, curves, bar = np.uint64(0), 0.0, 1e-3, np.uint32(share * 65536)

@@ -1,7 +1,7 @@
 """Boosted trees for many subsets, from bins that are made once for each fold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,8 @@ from .binning import FINE, Bins, learn_bins
 _MOST_HISTOGRAM_CELLS = 2**25
 FIRST, ABSENT = -1, -2
 _FAVOURS = 127  # Draws of favoured features, which the rounds go through in turn.
+# From the truth, the weights, the first round, the trees so far and the rounds to go, to the trees that were added.
+Grower = Callable[[Floats, Floats, int, int, int], int]
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,11 @@ class Booster:
     def __init__(self, table: Table):
         self.bins = learn_bins(table)
         self._codes = self.bins.code(table.values)
-        self._regression, self._classes = table.regression, len(table.classes)
+        self._regression, self._classes = not table.kind.nominal, len(table.classes)
+        self._prior_rows, self._fewest_rows = PRIOR_ROWS, FEWEST_ROWS
         weights, self._mean, self._scale = table.row_weights(), 0.0, 1.0
         self._outputs = np.full(self._classes, ABSENT)
-        if table.regression:
+        if self._regression:
             self._mean = (table.target * weights).mean()
             self._scale = math.sqrt(((table.target - self._mean) ** 2 * weights).mean()) or 1.0
             truth, self._start = (table.target[None] - self._mean) / self._scale, np.zeros(1)
@@ -114,9 +117,7 @@ class Booster:
         if rules.favoured < 1:
             draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
             favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
-        count = growth.grow_trees(
-            *(codes, starts, usual, bases, cells, ends, self._truth, self._weights, raw, self._regression),
-            *(rules.rate, SHARE, PRIOR_ROWS, FEWEST_ROWS, rules.evidence, favours),
+        room = (
             aligned((outputs, 2 * raw.shape[1]), np.float32),
             np.empty(rows + 1, np.uint32),
             np.empty(rows + 1, np.uint32),
@@ -125,16 +126,30 @@ class Booster:
             np.empty((leaves, 7), np.float32),
             np.empty((leaves, 3), np.int64),
             aligned((max(2 * FINE, leaves * SINGLES),), np.float32),
-            *(splits, counts, values, gains),
         )
+
+        def grow(truth: Floats, weights: Floats, first: int, trees: int, more: int) -> int:
+            return growth.grow_trees(
+                *(codes, starts, usual, bases, cells, ends, truth, weights, raw, self._regression),
+                *(rules.rate, SHARE, self._prior_rows, self._fewest_rows, rules.evidence, favours),
+                *room,
+                *(splits[trees:], counts[trees : trees + more], values[trees:], gains, first),
+            )
+
+        count = self._grown(grow, raw, rounds)
         grown = splits[:count], counts[:count], values[:count], gains
         return Trees(*grown, self._start, self._mean, self._scale, self._outputs)
 
+    def _grown(self, grow: Grower, raw: Floats, rounds: int) -> int:
+        return grow(self._truth, self._weights, 0, 0, rounds)
+
 
 class Boost(SplitBySplit):
+    booster = Booster
+
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self.logarithmic, self._splits = not table.regression, len(splits)
-        self._boosters = [Booster(table.take(train)) for train, _ in splits]
+        self.logarithmic, self._splits = table.kind.nominal, len(splits)
+        self._boosters = [self.booster(table.take(train)) for train, _ in splits]
         self._testing = [
             b.bins.code(table.values[test]) for b, (_, test) in zip(self._boosters, splits, strict=True)
         ]
@@ -164,4 +179,4 @@ class BoostFit:
 def fit(table: Table, tuning: Tuning) -> BoostFit:
     """A tuning is the number of rounds."""
     booster, rules = Booster(table), replace(THOROUGH, rounds=int(tuning[0]))
-    return BoostFit(booster.bins, booster.grow(np.arange(table.features), rules), not table.regression)
+    return BoostFit(booster.bins, booster.grow(np.arange(table.features), rules), table.kind.nominal)

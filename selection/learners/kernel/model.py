@@ -67,7 +67,7 @@ class Kernel(SplitBySplit):
 
     def __init__(self, table: Table, splits: Sequence[Split]):
         self._splits, self._validation = len(splits), Validation(table, splits)
-        self._link = np.array(USUAL[2:] * (not table.regression))
+        self._link = np.array(USUAL[2:] * table.kind.nominal)
         self._folds = [_Fold(table.take(train), table.values[test]) for train, test in splits]
 
     def tune(self, mask: Masks, start: Tuning) -> tuple[Floats, Tuning]:
@@ -134,7 +134,7 @@ class _Training:
         self.encoding, says = Encoding.learn(table.values, table.arity), table.row_weights()
         self.values = drawn_in(self.encoding.apply(table.values))
         self.variances, self._roots = self.values.var(axis=0), np.sqrt(says)
-        if table.regression:
+        if not table.kind.nominal:
             self.prior = np.array([(table.target * says).mean()])
             self.targets = table.target[:, None] - self.prior
         else:

@@ -33,7 +33,7 @@ class LinearFit:
 
 
 def fit(table: Table, tuning: Tuning) -> LinearFit:
-    if table.regression:
+    if not table.kind.nominal:
         scatter = Scatter(table, table.values[:0], memory.CELLS)
         return LinearFit(
             scatter.encoding, *scatter.coefficients(np.ones(table.features, bool), *tuning), False
@@ -48,8 +48,8 @@ def fit(table: Table, tuning: Tuning) -> LinearFit:
 
 class Linear:
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self.logarithmic, self._table, self._splits = not table.regression, table, splits
-        self._type: type = np.float64 if table.regression else np.float32
+        self.logarithmic, self._table, self._splits = table.kind.nominal, table, splits
+        self._type: type = np.float32 if table.kind.nominal else np.float64
         most = memory.CELLS // len(splits)
         self._folds = [Scatter(table.take(train), table.values[test], most) for train, test in splits]
 
@@ -67,14 +67,14 @@ class Linear:
         return outputs, np.array([fold.importances(slopes, mask) for fold, slopes, _ in fits])
 
     def tune(self, mask: Masks, start: Tuning) -> tuple[Floats, Tuning]:
-        under = cache(self._ridge(mask) if self._table.regression else self._logistic(mask))
+        under = cache(self._logistic(mask) if self.logarithmic else self._ridge(mask))
 
         def error(penalty: float) -> float:
             return self._validation.error(under(penalty), self.logarithmic)
 
         penalty = climbed(error, PENALTIES, start[0] if start else _USUAL_PENALTY)
         # A difference of nearly equal features shows only under a very light one, with no slope leading there.
-        if self._table.regression and error(PENALTIES[0]) < WORTHWHILE * error(penalty):
+        if not self.logarithmic and error(PENALTIES[0]) < WORTHWHILE * error(penalty):
             penalty = climbed(error, PENALTIES, PENALTIES[0])
         return under(penalty), (penalty,)
 

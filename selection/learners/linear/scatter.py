@@ -24,7 +24,8 @@ class Scatter:
     For classes the scatter is within them, and the outputs are log odds against the first class in training.
     """
 
-    def __init__(self, table: Table, unseen: Floats, most_cells: int):
+    def __init__(self, table: Table, unseen: Floats, most_cells: int, shrinkage: float = 0.0):
+        """With `shrinkage`, the ridge is so much for each dimension."""
         self.encoding = Encoding.learn(table.values, table.arity)
         training, self._owner = self.encoding.apply(table.values), self.encoding.owner
         target, rows = table.target, table.rows
@@ -32,8 +33,9 @@ class Scatter:
         dimensions, stretches = training.shape[1], np.array_split(training, rows // _STRETCH + 1)
         self._variances = np.sum([(part * part).sum(axis=0) for part in stretches], axis=0) / rows
         self.rows, self._tested, self._testing = rows, len(unseen), wide(self.encoding.apply(unseen).T)
-        self._ridges = ridge(np.arange(dimensions + 1), rows, table.regression)
-        if table.regression:
+        sizes = np.arange(dimensions + 1)
+        self._ridges = shrinkage * sizes if shrinkage else ridge(sizes, rows, not table.kind.nominal)
+        if not table.kind.nominal:
             self._blank, self._live = np.zeros(1), np.zeros(1, np.int64)
             self._offsets = np.array([(target * weights).mean()])
             self._sides = product(training, ((target - self._offsets) * weights)[:, None]) / rows

@@ -22,14 +22,12 @@ def appraised(problem: Problem, task: Appraise, estimator: ScorerFactory | None)
     everything = tuple(range(problem.table.features))
     selected = test.forecast(member.features, member.blend)
     whole = selected if member.features == everything else test.forecast(everything, task.front[-1].blend)
-    guess, evidence = test.forecast((), ()), selected[0].evidence
+    guess, evidence = test.forecast((), ()), problem.table.kind.evidence(selected[0].evidence)
 
     def assessment(forecast: Forecast, rows: int) -> Assessment:
         predictions = zlib.compress(forecast.predictions.astype("<f8").tobytes(), 1)
         return Assessment(loss=test.loss(forecast), rows=rows, predictions=predictions)
 
-    if problem.table.regression:
-        evidence = evidence - np.median(evidence)  # Only its order matters, and it travels as float32.
     return Appraisal(
         search=task.search,
         selected=assessment(*selected),

@@ -58,6 +58,10 @@ class OuterTest:
         model = trained(table, self._train, features, blend, problem.metric, self._extremes, most_rows)
         pieces = np.array_split(self.test, -(-len(self.test) * len(features) // memory.PASSING_CELLS))
         outputs = np.vstack([model.outputs(table.take(rows, np.array(features)).values) for rows in pieces])
+        if model.baseline:
+            outputs = np.hstack(
+                [outputs, model.baseline.survival(outputs[:, 0], table.kind.times(table.target))]
+            )
         return self._judged(outputs.T), model.rows
 
     def member(self, member: Member) -> Member:
@@ -105,7 +109,9 @@ class OuterTest:
         return units * min(BATCHES, count) // count if self._problem.in_time_order else units % BATCHES
 
     def _judged(self, outputs: Floats) -> Forecast:
-        outputs = np.ascontiguousarray(outputs, np.float64 if self._problem.table.regression else np.float32)
+        outputs = np.ascontiguousarray(
+            outputs, np.float32 if self._problem.table.kind.nominal else np.float64
+        )
         forecast = forecast_of(self._judge, outputs)
         if self._tame_judge is None:
             return forecast

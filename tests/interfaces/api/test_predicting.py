@@ -44,7 +44,7 @@ def test_every_learner_predicts_classes_from_the_chosen_columns_alone(learner):
     assert np.array_equal(pickle.loads(pickle.dumps(selector)).predict_proba(spoiled[:9]), shares[:9])
 
 
-@pytest.mark.parametrize("learner", [name for name, entry in LEARNERS.items() if entry.regression])
+@pytest.mark.parametrize("learner", [name for name, entry in LEARNERS.items() if entry.numbers])
 def test_every_learner_of_numbers_predicts_them(learner):
     selector = quick(learner).fit(X, amount)
     assert selector.score(NEW, new_amount) == r2_score(new_amount, selector.predict(NEW)) > 0.9

@@ -37,11 +37,19 @@ def two_populations(rows=600):
     return X, np.where(few, X["x0"], X["x1"]) + 0.2 * rng.normal(size=rows), np.where(few, 200.0, 1.0)
 
 
-@pytest.mark.parametrize("name", [*METRICS, "matthews_corrcoef", "average_precision", "neg_brier_score"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(name for name in METRICS if not METRICS[name].kind.partner),
+        "matthews_corrcoef",
+        "average_precision",
+        "neg_brier_score",
+    ],
+)
 @settings(max_examples=8)
 @given(seed=st.integers(0, 999))
 def test_a_metric_counts_a_weight_as_copies(name, seed):
-    regression = name in METRICS and METRICS[name].regression
+    regression = name in METRICS and not METRICS[name].kind.nominal
     heavy, copied, copies = weighted_and_copied(mixed_table(seed, classes=0 if regression else 2), seed)
     odds = np.random.default_rng(seed).integers(1, 10, heavy.rows) / 10
     outputs = odds[None, None] if regression else np.array([[1 - odds, odds]], np.float32)

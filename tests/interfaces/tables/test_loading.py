@@ -136,8 +136,8 @@ def test_the_task_is_guessed_from_the_target(values, continuous):
 def test_a_guessed_task_is_stated_and_can_be_overruled(tmp_path):
     path = saved(tmp_path, FRAME.assign(grade=np.arange(40) % 5))
     assert "--task regression" in told(loaded(path))
-    assert loaded(path, "--task", "regression").table.regression
-    assert loaded(path, "--metric", "r2").table.regression
+    assert loaded(path, "--task", "regression").table.kind.name == "numbers"
+    assert loaded(path, "--metric", "r2").table.kind.name == "numbers"
     with pytest.raises(InputError, match="Regression needs a target of numbers"):
         loaded(path, "--task", "regression", "--target", "city")
 

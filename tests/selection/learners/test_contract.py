@@ -19,12 +19,12 @@ from support import holdout, mixed_table, numeric_table, planted
 CASES = [
     pytest.param(learner, classes, id=f"{learner.name}-{classes}")
     for learner in LEARNERS.values()
-    for classes in ((0, 2, 3) if learner.regression else (2, 3))
+    for classes in ((0, 2, 3) if learner.numbers else (2, 3))
 ]
 
 
 def scorer(learner, table, splits=None):
-    metric = RMSE if table.regression else ACCURACY
+    metric = RMSE if not table.kind.nominal else ACCURACY
     return scorer_of(learner, table, np.arange(table.features), splits or [holdout(table.rows)], metric)
 
 
@@ -86,7 +86,7 @@ class Parity:
 def test_the_model_that_is_handed_over_predicts_a_row_alike_alone_and_among_others(learner, classes):
     table = mixed_table(2, rows=90, classes=classes)
     train, test = holdout(90)
-    metric = RMSE if table.regression else ACCURACY
+    metric = RMSE if not table.kind.nominal else ACCURACY
     model = trained(table, train, range(6), [Part(learner=learner.name, weight=1.0)], metric, False)
     outputs = model.outputs(table.values[test])
     assert np.array_equal(outputs[:4], np.vstack([model.outputs(table.values[[row]]) for row in test[:4]]))

@@ -66,7 +66,7 @@ def plain_neighbours(table, train, test, mask):
     radius = np.sort(distances, axis=1)[:, [min(knn.NEIGHBOURS, len(train)) - 1]]
     weights = (distances <= radius) * (radius * (1 + knn.RIM) + 1 - distances)
     weights /= weights.sum(axis=1, keepdims=True)
-    if table.regression:
+    if not table.kind.nominal:
         return (weights @ table.target[train])[None]
     members = np.eye(len(table.classes))[table.target[train]]
     return (0.99 * weights @ members + 0.01 * members.mean(axis=0)).T
@@ -87,8 +87,8 @@ def plain_linear(table, train, test, mask):
             columns.append((codes == rarer) * encoding.GAP)
     X = np.array(columns).reshape(len(columns), table.rows).T
     X, y = X - X[train].mean(axis=0), table.target[train]
-    ridge = scatter.ridge(X.shape[1], len(train), table.regression) * np.eye(X.shape[1])
-    if table.regression:
+    ridge = scatter.ridge(X.shape[1], len(train), not table.kind.nominal) * np.eye(X.shape[1])
+    if not table.kind.nominal:
         weights = np.linalg.solve(X[train].T @ X[train] / len(train) + ridge, X[train].T @ y / len(train))
         return (X[test] @ weights + y.mean())[None]
     means = np.array(

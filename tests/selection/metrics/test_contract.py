@@ -11,11 +11,16 @@ from support import numeric_table
 ROWS = np.arange(60)
 
 
-@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+PLAIN = {
+    name: metric for name, metric in METRICS.items() if not metric.kind.partner
+}  # The rest: ../targets/.
+
+
+@pytest.mark.parametrize("metric", PLAIN.values(), ids=PLAIN)
 @given(seed=st.integers(0, 10**6), classes=st.integers(2, 4))
 def test_a_metric_is_one_number_wherever_it_is_computed(metric, seed, classes):
     rng = np.random.default_rng(seed)
-    classes = 0 if metric.regression else 2 if metric.for_more_classes else classes
+    classes = 0 if not metric.kind.nominal else 2 if metric.for_more_classes else classes
     truth = rng.permutation(60) % classes if classes else rng.normal(size=60)
     table = numeric_table(np.zeros((60, 1)), truth, classes)
     if classes:

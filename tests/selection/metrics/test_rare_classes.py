@@ -17,6 +17,7 @@ from skerry.selection.data.settings import Settings
 from skerry.selection.metrics import metric_for, metric_named
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
+from skerry.selection.targets import CLASSES
 from support import numeric_table, planted
 
 ROWS = np.arange(60)
@@ -45,7 +46,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 @given(seed=st.integers(0, 10**6), rare=st.integers(2, 5))
 def test_a_loss_over_folds_is_scikit_learns(name, seed, rare):
     """Predictions are pooled. Orders and probabilities are scored fold by fold, wherever that is defined."""
-    rng, regression = np.random.default_rng(seed), metric_named(name).regression
+    rng, regression = np.random.default_rng(seed), metric_named(name).kind not in (None, CLASSES)
     classes = 0 if regression else 3 if name.endswith(("macro", "micro", "weighted", "ovr", "ovo")) else 2
     if regression:
         truth, outputs = rng.gamma(2, size=60), rng.gamma(2, size=(60, 1))
@@ -111,7 +112,7 @@ def test_the_front_and_the_estimate_put_folds_together_alike(name):
     target = 3 * values[:, 0] + rng.standard_t(3, size=95)
     table = (
         numeric_table(values, target, 0)
-        if metric_named(name).regression
+        if not metric_named(name).kind.nominal
         else numeric_table(values, target > 3)
     )
     result = result_of(solve(define_problem(table, Settings(learner="linear", metric=name, max_features=1))))
