@@ -143,15 +143,10 @@ class _Pairs:
 def _higher(risks: Floats, others: Ints, weights: Floats, rows: Ints, counts: Ints) -> Floats:
     """Models x `rows`: the weight of those among the first `counts` of `others` whose risk is higher. A tie is half."""
     found, risks = np.empty((len(risks), len(rows))), np.array(risks, np.float64, order="C")
-    given = map(np.array, (others, weights, rows, counts))
-    _count_higher(
-        risks,
-        np.argsort(-risks, axis=1),
-        *given,
-        *np.empty((2, risks.shape[1] + 1)),
-        np.empty(risks.shape[1], np.int64),
-        found,
-    )
+    # Copies, so that the kernel is compiled for one layout.
+    given = others.copy(), weights.copy(), rows.copy(), counts.copy()
+    room = np.empty(risks.shape[1] + 1), np.empty(risks.shape[1] + 1), np.empty(risks.shape[1], np.int64)
+    _count_higher(risks, np.argsort(-risks, axis=1), *given, *room, found)
     return found
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -117,7 +118,7 @@ class Booster:
         if rules.favoured < 1:
             draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
             favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
-        room = (
+        room: Any = (
             aligned((outputs, 2 * raw.shape[1]), np.float32),
             np.empty(rows + 1, np.uint32),
             np.empty(rows + 1, np.uint32),
@@ -132,8 +133,7 @@ class Booster:
             return growth.grow_trees(
                 *(codes, starts, usual, bases, cells, ends, truth, weights, raw, self._regression),
                 *(rules.rate, SHARE, self._prior_rows, self._fewest_rows, rules.evidence, favours),
-                *room,
-                *(splits[trees:], counts[trees : trees + more], values[trees:], gains, first),
+                *(*room, splits[trees:], counts[trees : trees + more], values[trees:], gains, first),
             )
 
         count = self._grown(grow, raw, rounds)

@@ -55,6 +55,7 @@ class Penalised:
         def loss(outputs: Floats, coefficients: Floats) -> float:
             return likelihood.losses(outputs[None])[0] + (ridge * coefficients * coefficients).sum() / 2
 
+        direction: Floats
         direction, before, last, least = (
             np.zeros(width),
             np.zeros(width),
