@@ -1,8 +1,8 @@
 """The files of Stata, SPSS and SAS, with their value labels."""
 
+import io
 from collections import Counter
-from itertools import count
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,11 @@ from ..source import Source
 from .pieces import Pieces
 
 PIECE = 2**22  # Cells.
+# Where rows are packed or of uneven length, ReadStat passes over all those before a piece. So a piece has at least this
+# share of them, which keeps the time in proportion to the file.
+_GROWTH = 1 / 4
+_CARD = 80  # Bytes of each record in the header of a transport file.
+_STATED_ROWS = slice(48 - _CARD, 63 - _CARD)  # In its last record. Before version 8, they are 0.
 _PACKAGES = {"dta": "Stata", "sav": "SPSS", "por": "SPSS", "sas7bdat": "SAS", "xport": "SAS"}
 _TYPES = {"int8": pa.int8(), "int16": pa.int16(), "int32": pa.int32(), "float": pa.float32()}
 
@@ -26,29 +31,43 @@ _TYPES = {"int8": pa.int8(), "int16": pa.int16(), "int32": pa.int32(), "float": 
 def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wanted) -> Grid:
     encoding = {"encoding": options.encoding} if options.encoding and kind != "por" else {}
 
-    def read(**how: Any) -> Any:
-        stream.seek(0)
-        return getattr(pyreadstat, f"read_{kind}")(stream, output_format="dict", **encoding, **how)
+    def read(start: int = 0, **how: Any) -> Any:
+        file = _Rest(stream, header, start, row_bytes) if header else stream
+        file.seek(0)
+        return getattr(pyreadstat, f"read_{kind}")(
+            file, output_format="dict", row_offset=0 if header else start, **encoding, **how
+        )
 
     try:
         with source.seekable() as stream:
+            header, row_bytes, start = b"", 0, 0
             about = read(metadataonly=True)[1]
             names, stored = about.column_names, about.readstat_variable_types
             limits.check_shape(about.number_rows or 0, len(names))
-            table, step = Pieces(len(names), unwanted(names, wanted)), max(1, PIECE // max(1, len(names)))
-            for start in count(0, step):
-                cells = read(row_offset=start, row_limit=step)[0]
+            if kind == "xport" and names:
+                header, row_bytes = _header(stream), sum(about.variable_storage_width.values())
+                # It need not state its rows, and blanks fill up its last record.
+                limits.check_shape(
+                    (stream.seek(0, io.SEEK_END) - len(header) - _CARD) // row_bytes, len(names)
+                )
+            table = Pieces(len(names), unwanted(names, wanted))
+            while True:
+                step = max(
+                    1, PIECE // max(1, len(names)), 0 if header or kind == "dta" else int(start * _GROWTH)
+                )
+                cells = read(start, row_limit=step)[0]
                 columns = [_column(cells.pop(name), stored[name]) for name in names]
                 # A time of SPSS or SAS counts seconds, and may be longer than the day that pyreadstat wraps it to.
                 if kind != "dta" and (
                     times := [p for p, c in enumerate(columns) if pa.types.is_time(c.type)]
                 ):
-                    cells = read(row_offset=start, row_limit=step, disable_datetime_conversion=True)[0]
+                    cells = read(start, row_limit=step, disable_datetime_conversion=True)[0]
                     for place in times:
                         columns[place] = _durations(cells[names[place]])
                 rows = len(columns[0]) if columns else 0
                 table.add(columns, np.arange(rows) + start + 1)
-                if rows < step or start + rows == about.number_rows:
+                start += rows
+                if rows < step or start == about.number_rows:
                     break
         labels = about.variable_value_labels or (_catalogued(source, about) if kind == "sas7bdat" else {})
     except (
@@ -86,6 +105,47 @@ def read_statistical(source: Source, kind: str, options: ReadOptions, wanted: Wa
             "the numbers are kept. If a label means that there is no value, give it as --missing."
         )
     return grid
+
+
+def _header(stream: IO[bytes]) -> bytes:
+    """All that comes before the rows of a transport file, which are of one length."""
+    stream.seek(0)
+    cards = [b""]
+    while not cards[-1].startswith(b"HEADER RECORD*******OBS") and (card := stream.read(_CARD)):
+        cards.append(card)
+    return b"".join(cards)
+
+
+class _Rest(io.RawIOBase):
+    """A transport file as it would be without its first rows."""
+
+    def __init__(self, stream: IO[bytes], header: bytes, rows: int, row_bytes: int):
+        self._stream, self._header, self._skipped, self._place = (
+            stream,
+            bytearray(header),
+            rows * row_bytes,
+            0,
+        )
+        if (stated := header[_STATED_ROWS].strip()).isdigit():
+            self._header[_STATED_ROWS] = b"%15d" % max(0, int(stated) - rows)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        end = self._stream.seek(0, io.SEEK_END) - self._skipped
+        self._place = offset + (0, self._place, end)[whence]
+        return self._place
+
+    def tell(self) -> int:
+        return self._place
+
+    def read(self, size: int = -1) -> bytes:
+        """ReadStat asks for a record or a row at a time, so no call spans the end of the header."""
+        if self._place < len(self._header):
+            content = bytes(self._header[self._place : self._place + size])
+        else:
+            self._stream.seek(self._place + self._skipped)
+            content = self._stream.read(size)
+        self._place += len(content)
+        return content
 
 
 def _column(cells: Any, stored: str) -> Any:

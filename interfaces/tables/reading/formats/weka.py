@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,8 @@ PIECE = 2**19  # Cells.
 MOST_DENSE_CELLS = 10_000_000
 _TOKEN = re.compile(r"""'((?:\\.|[^'\\])*+)'?|"((?:\\.|[^"\\])*+)"?|(%.*|[{}]|[^\0- ,'"%{}]+)""")
 _SPECIAL = re.compile(r"""['"%]|[^\t -~]""")
+_BLANKS = "".join(map(chr, range(ord(" ") + 1))) + ",\ufeff"
+_COUNTED = 2**20  # Characters at a time.
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 # What a bare brace or question mark becomes, so that a quoted one stays a value.
 _OPEN, _CLOSE, _NONE = _MARKS = "\0{", "\0}", "\0?"
@@ -51,9 +53,9 @@ class _Attribute:
 
 
 def read_arff(source: Source, encoding: str, wanted: Wanted) -> Grid:
+    _check_size(source, encoding)
     with source.text(encoding) as text:
-        texts = enumerate((line.strip("\ufeff\x1a\r\n\t ") for line in text), 1)
-        lines = (_Line(number, line, tokens) for number, line in texts if (tokens := _tokens(line)))
+        lines = _lines(text)
         attributes = _attributes(lines)
         names, weights = [attribute.name for attribute in attributes], dict[int, float]()
         first = list(islice(lines, 1))
@@ -74,6 +76,27 @@ def read_arff(source: Source, encoding: str, wanted: Wanted) -> Grid:
         columns.insert(0, pa.array([weights.get(number, 1.0) for number in numbers.tolist()]))
         grid.notes.append(f"The weights of its rows are the column {quoted(grid.weight)}.")
     return grid
+
+
+def _lines(text: IO[str]) -> Iterator[_Line]:
+    texts = enumerate((line.strip("\ufeff\x1a\r\n\t ") for line in text), 1)
+    return (_Line(number, line, tokens) for number, line in texts if (tokens := _tokens(line)))
+
+
+def _check_size(source: Source, encoding: str) -> None:
+    """Counting the rows takes a small part of the time that reading them does."""
+    with source.text(encoding) as text:
+        lines = _lines(text)
+        width, first = len(_attributes(lines)), next(lines, None)
+        dense, rows, cells = first is not None and first.tokens[0] != _OPEN, 1, 0
+        while block := text.readlines(_COUNTED):
+            rows += len([line for line in block if line.lstrip(_BLANKS)[:1] not in "%"])
+            limits.check_shape(rows, width if dense else 1)
+            if not dense:  # A comma in a quoted value or a comment parts no cells.
+                cells += sum(
+                    line.count(",") for line in block if not ("'" in line or '"' in line or "%" in line)
+                )
+                limits.check_count(cells, limits.SPARSE_CELLS, "cells that are not 0")
 
 
 def _tokens(line: str) -> list[str]:

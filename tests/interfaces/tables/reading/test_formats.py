@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,11 @@ from sklearn.datasets import dump_svmlight_file
 from files import assert_same_table, clinic, loaded, saved, told
 from skerry import InputError, read_table
 from skerry.interfaces.tables.dataframes import to_table
-from skerry.interfaces.tables.reading import read_grid, sheet_names
+from skerry.interfaces.tables.reading import limits, read_grid, sheet_names
 from skerry.interfaces.tables.reading.formats import statistical, weka
 from skerry.interfaces.tables.reading.grid import Grid
 from skerry.interfaces.tables.reading.options import ReadOptions
+from skerry.interfaces.tables.reading.source import Source
 from skerry.interfaces.tables.writing import write_grid
 from support import shared
 
@@ -174,6 +176,77 @@ def test_a_statistical_packages_file_gives_the_clean_table(tmp_path, monkeypatch
     assert_same_table(loaded(packed).table, TRUTH)
     with pytest.raises(InputError, match="cannot be read as a file of S"):
         read_table(saved(tmp_path, FRAME, name))
+
+
+class Counted(io.BytesIO):
+    given = 0
+
+    def read(self, size=-1):
+        self.given += len(content := super().read(size))
+        return content
+
+
+@pytest.mark.parametrize(
+    ("kind", "how", "passes"),
+    [
+        ("xport", {"file_format_version": 5}, 2),
+        ("xport", {"file_format_version": 8}, 2),
+        ("dta", {}, 2),
+        ("sav", {"row_compress": True}, 12),
+        ("por", {}, 8),
+    ],
+)
+def test_a_file_of_many_pieces_is_not_read_again_for_each(tmp_path, monkeypatch, kind, how, passes):
+    frame = pd.DataFrame({"A": np.arange(4001.0), "B": ["x" * (1 + n % 13) for n in range(4001)]})
+    getattr(pyreadstat, f"write_{kind}")(frame, path := tmp_path / "t", **how)
+    monkeypatch.setattr(statistical, "PIECE", 200)
+    stream = Counted(path.read_bytes())
+    source = Source(path, lambda: stream, "", path.stat().st_size)
+    grid = statistical.read_statistical(source, kind, ReadOptions(), None)
+    assert [column.to_pylist() for column in grid.columns] == [frame[name].tolist() for name in frame]
+    assert stream.given < passes * source.size
+
+
+def test_a_transport_files_blank_rows_stay_wherever_a_piece_ends(tmp_path, monkeypatch):
+    words = ["a", "", "", "", "b", "", "c"]
+    pyreadstat.write_xport(pd.DataFrame({"A": words}), tmp_path / "t.xpt")
+    source = Source(tmp_path, lambda: (tmp_path / "t.xpt").open("rb"), "", 1)
+    for piece in range(1, 9):
+        monkeypatch.setattr(statistical, "PIECE", piece)
+        (column,) = statistical.read_statistical(source, "xport", ReadOptions(), None).columns
+        assert column.to_pylist() == [word or None for word in words]
+
+
+def test_a_transport_file_past_the_limit_is_refused_before_a_row_is_read(tmp_path, monkeypatch):
+    pyreadstat.write_xport(FRAME, tmp_path / "t.xpt")
+    monkeypatch.setattr(limits, "ROWS", len(FRAME))
+    assert len(read_table(tmp_path / "t.xpt")[1]) == len(FRAME)
+    monkeypatch.setattr(limits, "ROWS", len(FRAME) - 5)
+    monkeypatch.delattr(statistical, "_column")
+    with pytest.raises(InputError, match="rows, which is the limit"):
+        read_table(tmp_path / "t.xpt")
+
+
+@pytest.mark.parametrize(
+    ("row", "limit", "exact", "what"),
+    [
+        ("1,2,3", "ROWS", 50, "rows"),
+        ("1,2,3", "CELLS", 150, "cells"),
+        ("{0 1, 1 2, 2 3}", "ROWS", 50, "rows"),
+        ("{0 1, 1 2, 2 3}", "SPARSE_CELLS", 150, "cells that are not 0"),
+    ],
+)
+def test_arff_past_a_limit_is_refused_before_its_rows_are_read(
+    tmp_path, monkeypatch, row, limit, exact, what
+):
+    head = "@relation r\n" + "".join(f"@attribute {name} numeric\n" for name in "abc") + "@data\n"
+    path = saved(tmp_path, head + f"{row}\n\n  % a, b, c, d\r\n" * 50, "t.arff")
+    monkeypatch.setattr(limits, limit, exact)
+    assert len(read_grid(path, ReadOptions()).rows) == 50
+    monkeypatch.setattr(limits, limit, exact // 2)
+    monkeypatch.delattr(weka, "_unweighted")
+    with pytest.raises(InputError, match=f"{what}, which is the limit"):
+        read_table(path)
 
 
 @pytest.mark.parametrize("name", ["t.dta", "t.sav"])
