@@ -13,7 +13,6 @@ from ..protocols.worker import Enrol, WorkerCore
 from ..selection.errors import InputError
 from .base import Peer
 from .invite import Invite
-from .launch import compile_lock
 from .step_runner import StepRunner
 
 
@@ -80,6 +79,5 @@ def work(
         await agent.live()
         return agent.interrupted
 
-    compile_lock.take_turns()
     if asyncio.run(main()):
         raise KeyboardInterrupt

@@ -3,34 +3,76 @@
 Numba's notices a change only in a kernel's own file, loads machine code unchecked, and raises if it has nowhere to
 write. Here a kernel is one file, which begins with a checksum of its content and of all that it was made from. So a
 file that is stale, damaged or half written is simply a miss.
+
+Processes that miss the same kernel take turns: one compiles it, and the others then find it.
 """
 
 import hashlib
 import pickle
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, compiler, config, serialize, sigutils
+from numba.core import caching, compiler, config, registry, serialize, sigutils
+from numba.core.compiler_lock import global_compiler_lock
 
 _TOOLS = repr((sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__))
 # Parsing every file instead would add a tenth of a second to each start.
 _IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+# After so long, whoever is compiling may be frozen, and compiling twice is better than waiting.
+_MOST_SECONDS = 30
 
 
 def kept(dispatcher: Any) -> Any:
     """What `numba.njit` gave, now with its code kept on disk."""
     if not config.DISABLE_JIT:  # type: ignore[attr-defined]
         dispatcher._cache = KernelCache(dispatcher.py_func, dispatcher.targetoptions)
+        dispatcher.compile = partial(_TURNS.compile, dispatcher.compile)
     return dispatcher
+
+
+def preload() -> None:
+    """What Numba otherwise does at the first call of any kernel."""
+    registry.cpu_target.target_context.refresh()
+
+
+class _Turns:
+    """A lock for each kernel, taken on a miss and held until it is saved. A process holds one, so none deadlock."""
+
+    def __init__(self) -> None:
+        self._held, self._depth, self._patience = ExitStack(), 0, _MOST_SECONDS
+
+    def compile(self, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+        with global_compiler_lock, ExitStack() if self._depth else self._held:
+            self._depth += 1
+            try:
+                return load_or_compile(signature)
+            finally:
+                self._depth -= 1
+
+    def wait(self, name: str, package: Path) -> None:
+        from filelock import FileLock, Timeout
+
+        for folder in _folders(package) if self._depth == 1 else ():
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                self._held.enter_context(FileLock(folder / f"{name}.lock", self._patience))
+            except Timeout:
+                self._patience = 0
+            except (OSError, NotImplementedError):  # It cannot be written, or its file system has no locks.
+                continue
+            return
+
+
+_TURNS = _Turns()
 
 
 class KernelCache(caching.NullCache):
@@ -45,6 +87,12 @@ class KernelCache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         name = self._file_name(signature, context.codegen())
+        if (found := self._load(name, context)) is not None:
+            return found
+        _TURNS.wait(self._name, self.source.parent)
+        return self._load(name, context)
+
+    def _load(self, name: str, context: Any) -> Any:
         for folder in _folders(self.source.parent):
             with suppress(OSError):
                 content = (folder / name).read_bytes()

@@ -19,8 +19,7 @@ def kernel(function: _Function) -> _Function:
 
     There is no fast-math: reordered sums would make a score depend on the processor.
     """
-    import numba
-
     from ..kernel_cache import kept
+    from ..kernel_compiler import compiled
 
-    return cast(_Function, kept(numba.njit(nogil=True, error_model="numpy")(function)))
+    return cast(_Function, kept(compiled(function)))

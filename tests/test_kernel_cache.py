@@ -5,6 +5,7 @@ import sys
 
 import numba
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -125,3 +126,18 @@ def test_numbas_setting_names_the_one_folder(install, monkeypatch, tmp_path):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "chosen"))
     assert [install.call("apart.negated") for _ in range(2)] == [(-3, "compiled"), (-3, "loaded")]
     assert [path.parents[1].name for path in tmp_path.rglob("*.kernel")] == ["chosen"]
+
+
+def test_a_frozen_process_that_was_compiling_a_kernel_is_not_waited_for_again(install, monkeypatch):
+    monkeypatch.setattr(kernel_cache._TURNS, "_patience", 0.01)
+    (folder := install.package / "__pycache__").mkdir()
+    with FileLock(folder / "apart.lambda.lock"):
+        assert install.call("apart.negated") == (-3, "compiled")
+    assert kernel_cache._TURNS._patience == 0
+
+
+def test_a_kernel_that_fails_to_compile_lets_others_have_their_turn(install):
+    with pytest.raises(numba.TypingError):
+        install.call("apart.negated", None)
+    with FileLock(install.package / "__pycache__" / "apart.lambda.lock", timeout=0) as lock:
+        assert lock.is_locked

@@ -277,7 +277,7 @@ class IslandSelector(ColumnSelector):
     def _search(self, ledger: Ledger, estimator: UserEstimator | None) -> None:
         jobs = 1 if self.n_jobs is None else self.n_jobs
         workers, began = max(1, jobs if jobs > 0 else cores() + 1 + jobs), time.monotonic()
-        table = ledger.problem.table
+        table, spare_core = ledger.problem.table, workers > 1
         if jobs < 0 and not estimator and table.rows * table.features < _FEWEST_CELLS_FOR_THREADS:
             workers = 1
         with ExitStack() as stack:
@@ -290,7 +290,7 @@ class IslandSelector(ColumnSelector):
                     progress.show(ledger, time.monotonic() - began)
 
             if self.join is None:
-                run_locally(ledger, estimator=estimator, workers=workers, watch=watch)
+                run_locally(ledger, estimator=estimator, workers=workers, watch=watch, spare_core=spare_core)
             else:
                 from ...agents.platform.submitter import run_on_platform
 

@@ -15,11 +15,11 @@ from typing import NoReturn
 
 import msgspec
 
+from ... import kernel_cache
 from ...agents.files.mapped_tables import contents
 from ...agents.filter import FilterAgent
 from ...agents.invite import Invite
 from ...agents.island import IslandAgent
-from ...agents.launch import compile_lock
 from ...agents.launch.fork_server import Exit, Order
 from ...agents.procedure import build
 from ...agents.run_folder import PROBLEM
@@ -112,7 +112,7 @@ def _end(agents: Iterable[int]) -> None:
 def main() -> NoReturn:
     line, unread = socket.socket(fileno=int(sys.argv[1])), b""
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It writes to the terminal from a background group.
-    compile_lock.preload()
+    kernel_cache.preload()
     build()
     names: dict[int, str] = {}
     while True:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from ...selection.learners import learner_named
@@ -13,6 +14,7 @@ from ...selection.records import Appraise, Checkpoint, Conclude, Evolve, Finding
 from ...selection.run.epoch_span import EpochSpan, Turn, in_flight
 from ...selection.run.ledger import Ledger
 from ...selection.run.work import Work
+from .compiling import compiling_ahead
 from .contention import Contention
 
 SPAN_SECONDS = 1.0  # About the most that an interruption loses, unless one epoch takes longer.
@@ -33,11 +35,13 @@ def run_locally(
     record: Callable[[Finding], object] | None = None,
     watch: Callable[[], object] | None = None,
     elapsed: float = 0.0,
+    spare_core: bool = False,
 ) -> None:
     """Fill the ledger, on one thread per core unless `workers` says otherwise.
 
     `record` takes the place of `ledger.record`, as a run folder's does. `watch` is called in this thread ten
-    times a second, while the ledger is still. `elapsed` is the age of a resumed run.
+    times a second, while the ledger is still. `elapsed` is the age of a resumed run. With several workers, or
+    a `spare_core`, a second process helps to compile the kernels of a first run.
 
     KeyboardInterrupt, or a worker's error, is raised at once and leaves the best so far in the ledger. A
     worker in the middle of a task is left to end it, and what it finds is dropped.
@@ -46,15 +50,17 @@ def run_locally(
     threads = _Threads(
         ledger, Work(ledger.problem, estimator, workers), workers, record or ledger.record, elapsed
     )
-    try:
-        for number in range(workers):
-            threading.Thread(target=threads.work, name=f"skerry-{number}", daemon=True).start()
-        while not threads.over.wait(_TICK_SECONDS):
-            if watch:
-                with threads.changed:
-                    watch()
-    finally:
-        threads.stop()
+    helped = (workers > 1 or spare_core) and cores() > 1
+    with compiling_ahead(ledger.problem) if helped else nullcontext():
+        try:
+            for number in range(workers):
+                threading.Thread(target=threads.work, name=f"skerry-{number}", daemon=True).start()
+            while not threads.over.wait(_TICK_SECONDS):
+                if watch:
+                    with threads.changed:
+                        watch()
+        finally:
+            threads.stop()
     if threads.error:
         raise threads.error
 

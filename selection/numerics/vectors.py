@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 intrinsic: Any = extending.intrinsic  # Its own type hints do not know that the first parameter is dropped.
 
@@ -192,16 +192,16 @@ def add_square(_: Any, total: Any, value: Any) -> Any:
 
 
 def _arithmetic(operation: Callable[[Any, Any], Any], instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return getattr(builder, instruction if a.lane == types.int32 else f"f{instruction}")(*values)
+    """An `overload` would be compiled as a function of its own, for each type of vector."""
 
-        return a(a, a), generate
+    @type_callable(operation)
+    def _(_: Any) -> Any:
+        return lambda a, b: a if isinstance(a, Vector) and a == b else None
 
-    @overload(operation)
-    def _(a, b):  # type: ignore[no-untyped-def]  # Numba wants this signature and the lambda's to be the same.
-        return (lambda a, b: apply(a, b)) if isinstance(a, Vector) and a == b else None
+    @lower_builtin(operation, Vector, Vector)
+    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = signature.return_type.lane == types.int32
+        return getattr(builder, instruction if whole else f"f{instruction}")(*values)
 
 
 _arithmetic(operator.add, "add")

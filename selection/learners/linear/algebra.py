@@ -73,11 +73,12 @@ def fit_and_apply(
     dimensions, count = sides.shape
     picks = np.empty((len(masks), dimensions + 1), np.int64)
     sizes = np.zeros(len(masks), np.int64)
+    largest, rows, stride = 0, outputs.shape[2], testing.shape[1]
     for s in range(len(masks)):
         for d in range(dimensions):
             picks[s, sizes[s]] = d
             sizes[s] += masks[s, owner[d]]
-    largest, rows, stride = sizes.max(), outputs.shape[2], testing.shape[1]
+        largest = max(largest, sizes[s])
     raw = np.zeros((largest + 1) * (largest + count + DOUBLES))
     system = raw[-np.int64(raw.ctypes.data) % 64 // 8 :]
     weights = np.empty((largest, (count + DOUBLES - 1) // DOUBLES * DOUBLES))

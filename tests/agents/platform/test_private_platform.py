@@ -121,12 +121,11 @@ def test_agents_that_start_together_compile_a_kernel_once(stage):
     )
     source = """
         import os
-        from skerry.agents.launch import compile_lock
-        compile_lock.preload()
+        from skerry import kernel_cache
+        kernel_cache.preload()
         import kernels
         for _ in range(3):
             if not os.fork():
-                compile_lock.take_turns()
                 kernels.total(5)
                 os.write(1, b"compiled " if kernels.total.stats.cache_misses else b"loaded ")
                 os._exit(0)
