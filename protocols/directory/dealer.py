@@ -1,22 +1,26 @@
 """Who gets which task, by measured speed. It changes when the answer comes, and never what it is.
 
+While there is a search for every quick agent, each search stays on one agent. The last ones are shared round the ring.
 Quick agents take the earliest searches and slow ones the latest, which nothing waits for yet. An agent that has
 nothing to do takes over a span that it would speed up, or does the task of a slower agent too: the first answer counts.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...selection.records import Evolve, Rank, Task
+from ...selection.records import Appraise, Conclude, Evolve, Rank, Task
 from ...selection.run.ledger import Ledger
 from ..wire.contents import Finished, Load, SpanShare
 from . import ring as rings
 from .deals import Deal, Deals
 from .registry import Registration
-from .speeds import Speeds, kind_of
+from .speeds import Speeds, kind_of, kind_of_turns
 
 _FILTER_DEPTH = 2  # Jobs at once, so that a filter agent's next is there when it ends one.
 _SHORT_SECONDS = 1.0  # The longest task that is done again only to time an agent.
+_HUNG_SECONDS = 30.0  # An agent that ends nothing for so long, and ten times as long as planned, may hang.
+_WATCHED_SEARCHES = 2  # Open at once in a demonstration, so that each can be followed.
 
 
 def _overdue(spent: float, expected: float) -> bool:
@@ -32,14 +36,16 @@ class Dealer:
         self._hosts: dict[int, tuple[str, ...]] = {}  # Of each search's last span.
         self._first_spans: dict[tuple[str, int], int] = {}  # The deal, by agent and search.
         self._prepared: set[tuple[str, int]] = set()  # Agents, and the searches that they have evolved.
-        self._islands = len(ledger.plan.learners)  # In a search, until one has been dealt.
         self._short: dict[str, tuple[Task, str]] = {}  # A short task of each kind, and who last did it.
+        self._answered: dict[str, float] = {}  # When each agent last ended a job.
+        self._hung = Counter[str]()  # How often each span was taken back for seeming to hang.
         self._ring: dict[str, float] = {}  # Each island agent's slowness.
         self._main = 0  # How many of the open searches are for the quick agents.
 
     def deal(self, ring: Sequence[str], filters: Sequence[Registration], elapsed: float, now: float) -> None:
         self._deals.note_waits(now)
         self._free_the_stalled(now)
+        self._free_the_hung(now)
         self._ring = self._slowness(ring, now)
         due = self._due(elapsed) if ring else []
         self._deals.searches = tuple(dict.fromkeys(task.search for task in due))
@@ -62,6 +68,8 @@ class Dealer:
 
     def timed(self, task: Task, address: str, seconds: float, now: float) -> None:
         """An agent has done a task that is not a span."""
+        assert not isinstance(task, Evolve)
+        self._answered[address] = now
         self._speeds.measure(address, kind_of(task), seconds, now)
         if 0 < seconds < _SHORT_SECONDS:
             self._short[kind_of(task)] = task, address
@@ -70,16 +78,18 @@ class Dealer:
         """Preparing a search is timed apart, or hosts with few islands would seem slow."""
         task, seconds, turns = deal.task, finished.seconds, epochs * deal.hosts.count(address)
         assert isinstance(task, Evolve)
+        self._answered[address], first, plan = now, task.islands[0].epoch, self._ledger.plan
+        learners = [plan.learner_of(i).name for i, host in enumerate(deal.hosts) if host == address]
         if (address, task.search) not in self._prepared:
             self._prepared.add((address, task.search))
             if self._first_spans[address, task.search] == deal.number:  # Else one that was recalled may have.
-                self._speeds.measure(address, f"prepare/{task.brief.learner}", finished.opening, now)
+                self._speeds.measure(address, f"prepare/{learners[0]}", finished.opening, now)
             seconds, turns = seconds - finished.opening, turns - 1
         if turns:
-            self._speeds.measure(address, kind_of(task), seconds, now, turns)
+            self._speeds.measure(address, kind_of_turns(learners, first, first + epochs), seconds, now, turns)
         if not deal.jobs and deal.needed:
             epoch_time = rings.epoch_time(deal.hosts, self._speeds.slowness(self._ring))
-            self.stride.measure(task.brief.learner, deal.seconds / epoch_time, epochs)
+            self.stride.measure(task, deal.seconds / epoch_time, epochs)
 
     def _slowness(self, addresses: Sequence[str], now: float) -> dict[str, float]:
         """As measured, unless a task that an agent has not yet ended shows it to be worse."""
@@ -93,8 +103,9 @@ class Dealer:
     def _due(self, elapsed: float) -> list[Task]:
         """Slow agents have searches of their own, except under a time limit, which would cut those short."""
         slow = sum(slowness > 1 for slowness in self._ring.values())
-        self._main = rings.width(len(self._ring), self._islands)
-        extra = 0 if self._ledger.problem.settings.time_limit else 2 * -(-slow // self._islands)
+        extra = 0 if self._ledger.problem.settings.time_limit else 2 * slow
+        spare = 0 if extra else 1  # So that an agent which waits in one search can work on another.
+        self._main = _WATCHED_SEARCHES if self._pace else len(self._ring) - slow + spare
         return self._ledger.due(self._main + extra, elapsed)
 
     def _idle(self) -> list[str]:
@@ -107,9 +118,23 @@ class Dealer:
             self._open_span(task, self._choose_hosts(task, now), now)
         elif taker := self._taker(task, among, filters):
             self._deals.open(task, (taker,), {taker: task}, now)
+            self._go_on_without(taker, task, now)
         else:
             return False
         return True
+
+    def _go_on_without(self, address: str, task: Rank | Conclude | Appraise, now: float) -> None:
+        """Deal again the spans whose other hosts would wait for this task longer than they have yet worked."""
+        if not isinstance(task, Conclude):
+            return
+        wait = self._speeds.expected(address, kind_of(task)) or math.inf
+        for deal, span in self._deals.needed():
+            shared = isinstance(span, Evolve) and address in deal.jobs and len(deal.jobs) > 1
+            if shared and span.search > task.search and wait > max(rings.SPAN_SECONDS, now - deal.dealt):
+                assert isinstance(span, Evolve)
+                if address not in (hosts := self._choose_hosts(span, now)):
+                    self._deals.recall(deal)
+                    self._open_span(span, hosts, now)
 
     def _taker(self, task: Task, among: Sequence[str], filters: Sequence[Registration]) -> str | None:
         load = self._deals.load()
@@ -135,14 +160,22 @@ class Dealer:
         held_up = self._held_up(now)
         free = {address: slowness for address, slowness in self._ring.items() if address not in held_up}
         able = {address: slowness for address, slowness in able.items() if address in free} or free or able
-        return rings.choose_hosts(able, task, load, self._hosts.get(task.search, ()))
+        choose = rings.choose_one_host if self._stays_whole(task) else rings.choose_hosts
+        return choose(able, task, load, self._hosts.get(task.search, ()))
+
+    def _stays_whole(self, task: Evolve) -> bool:
+        """The search on all rows is shared, since a run that is cut short has its answer from that one."""
+        waiting = sum(not account.outcome for account in self._ledger.accounts)
+        quick = sum(slowness == 1 for slowness in self._ring.values())
+        enough = task.search > 0 and waiting >= quick and not self._pace
+        return enough or task.key in self._hung
 
     def _held_up(self, now: float) -> set[str]:
         """The agents that a span should not wait for, as they are in a task that may take long yet."""
         return {
             holder
             for holder, spent, expected in self._under_way(now)
-            if abs((expected or 0.0) - spent) > rings.SPAN_SECONDS or not self._speeds.knows(holder)
+            if not (expected and self._speeds.knows(holder)) or abs(expected - spent) > rings.SPAN_SECONDS
         }
 
     def _under_way(self, now: float) -> Iterator[tuple[str, float, float | None]]:
@@ -156,12 +189,13 @@ class Dealer:
                 )
 
     def _open_span(self, task: Evolve, hosts: tuple[str, ...], now: float) -> None:
-        self._islands, self._hosts[task.search] = task.brief.islands, hosts
+        self._hosts[task.search] = hosts
         self._send_span(task, hosts, now)
 
     def _send_span(self, task: Evolve, hosts: tuple[str, ...], now: float) -> Deal:
         tried = all(map(self._speeds.is_sure_of, hosts))
-        until = self.stride.until(task, self._epoch_time(hosts), len(set(hosts)) == 1, tried)
+        newcomer = not self._speeds.knows(hosts[0]) and any(map(self._speeds.knows, self._ring))
+        until = self.stride.until(task, self._epoch_time(hosts), len(set(hosts)) == 1 and not newcomer, tried)
         deal = self._deals.open(task, hosts, rings.share_out(task, hosts, until, self._pace), now)
         for host in hosts:
             self._first_spans.setdefault((host, task.search), deal.number)
@@ -170,25 +204,48 @@ class Dealer:
     def _spread(self, now: float) -> None:
         """Deal a span again if an idle agent would gain more time than is lost of it."""
         for deal, task in self._deals.needed():
-            if isinstance(task, Evolve) and self._epoch_time(deal.hosts) > 1 and (idle := set(self._idle())):
+            if isinstance(task, Evolve) and (idle := set(self._idle())):
                 hosts = self._choose_hosts(task, now)
                 gain = 1 - self._epoch_time(hosts) / self._epoch_time(deal.hosts)
                 planned = self._planned(deal, task) or math.inf
-                if idle.intersection(hosts) and gain > 0.1 and now - deal.dealt < gain * planned:
+                quicker = gain > 0.1 and now - deal.dealt < gain * planned
+                if idle.intersection(hosts) and (quicker or (gain >= 0 and self._is_queued(deal, task))):
                     self._deals.recall(deal)
                     self._open_span(task, hosts, now)
 
+    def _is_queued(self, deal: Deal, task: Evolve) -> bool:
+        """Whether a span's one host has work on an earlier search, which it does first."""
+        earlier = {
+            host for other, its in self._deals.needed() if its.search < task.search for host in other.jobs
+        }
+        return len(set(deal.hosts)) == 1 and deal.hosts[0] in earlier
+
     def _free_the_stalled(self, now: float) -> None:
-        """Take back an overdue span that has a host of unknown speed. That one is then timed by itself."""
-        load = self._deals.load()
+        """Take back the spans of a host of unknown speed if one is overdue. That host is then timed by itself."""
+        load, suspects = self._deals.load(), set[str]()
         for deal, task in self._deals.needed():
-            if isinstance(task, Evolve) and any(map(self._speeds.knows, deal.hosts)):
-                suspects = [a for a in deal.jobs if not self._speeds.knows(a)]
-                planned, spent = self._planned(deal, task), now - deal.dealt
-                only_job = all(load[address] == 1 for address in deal.jobs)
-                if suspects and only_job and planned and _overdue(spent, planned):
-                    for address in suspects:
-                        self._speeds.suspect(address, spent / planned)
+            if isinstance(task, Evolve) and any(map(self._speeds.knows, self._ring)):
+                planned = self._planned(deal, task) * max(load[address] for address in deal.jobs)
+                if planned and _overdue(spent := now - deal.dealt, planned):
+                    for address in (a for a in deal.jobs if not self._speeds.knows(a)):
+                        self._speeds.suspect(address, spent / self._planned(deal, task))
+                        suspects.add(address)
+        for deal, task in self._deals.needed():
+            if isinstance(task, Evolve) and suspects.intersection(deal.jobs):
+                self._deals.recall(deal)
+
+    def _free_the_hung(self, now: float) -> None:
+        """Take back a span whose hosts have long ended nothing. It then goes to one agent, to tell which of them hangs.
+
+        It may simply be long, so each time it is given four times as long.
+        """
+        for deal, task in self._deals.needed() if len(self._ring) > 1 else ():
+            if isinstance(task, Evolve) and (planned := self._planned(deal, task)):
+                silent = now - max(deal.dealt, min(self._answered.get(host, 0.0) for host in deal.jobs))
+                if silent > (_HUNG_SECONDS + 10 * planned) * 4 ** self._hung[task.key]:
+                    self._hung[task.key] += 1
+                    if len(deal.jobs) == 1:
+                        self._speeds.suspect(next(iter(deal.jobs)), silent / planned)
                     self._deals.recall(deal)
 
     def _planned(self, deal: Deal, task: Evolve) -> float:

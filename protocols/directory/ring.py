@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ...selection.records import LAG, Brief, Evolve, Island
 from ...selection.run.epoch_span import in_flight
+from ...selection.searches.ring import SEEDING
 from ..wire.contents import SpanShare
 
 SPAN_SECONDS = 1.5  # Of computing, for each host. About what a lost agent costs.
@@ -13,11 +14,6 @@ SPAN_SECONDS = 1.5  # Of computing, for each host. About what a lost agent costs
 # So a span of slow epochs may be this long.
 _SLOW_SPAN_SECONDS = 8.0
 _TRIAL_SECONDS = 0.3
-
-
-def width(ring: int, islands: int) -> int:
-    """How many searches to keep open, so that an agent which waits in one can work on another."""
-    return min(ring + 1, 2 + -(-ring // islands))
 
 
 def epoch_time(hosts: Sequence[str], slowness: Mapping[str, float]) -> float:
@@ -44,6 +40,14 @@ def choose_hosts(
     chosen = sorted(set(_apportion(keenest, slowness, task.brief.islands)))
     turn = task.search % len(chosen)
     return tuple(sorted(_apportion(chosen[turn:] + chosen[:turn], slowness, task.brief.islands)))
+
+
+def choose_one_host(
+    slowness: Mapping[str, float], task: Evolve, load: Mapping[str, int], before: Sequence[str]
+) -> tuple[str, ...]:
+    """All the islands on one agent, which then prepares the search once and waits for no migrant."""
+    host = min(slowness, key=lambda a: (slowness[a], load[a] > 0, a not in before, load[a]))
+    return (host,) * task.brief.islands
 
 
 def _apportion(agents: Sequence[str], slowness: Mapping[str, float], islands: int) -> list[str]:
@@ -83,16 +87,19 @@ class Stride:
 
     def __init__(self, time_limit: float | None, searches: int):
         self._most = time_limit / searches / 8 if time_limit else float("inf")
-        self._epoch_seconds: dict[str, float] = {}
+        self._epoch_seconds: dict[
+            bool, float
+        ] = {}  # By whether the span began among the costly first epochs.
         self.delivery = 0.0  # How long a job last took to reach an agent.
 
-    def measure(self, learner: str, seconds: float, epochs: int) -> None:
+    def measure(self, task: Evolve, seconds: float, epochs: int) -> None:
         """`seconds` is for one island on the quickest agent."""
-        self._epoch_seconds[learner] = max(seconds / epochs, 1e-5)
+        self._epoch_seconds[task.islands[0].epoch < SEEDING] = max(seconds / epochs, 1e-5)
 
     def epoch_seconds(self, task: Evolve, epoch_time: float) -> float:
         """0 until one has been measured."""
-        return self._epoch_seconds.get(task.brief.learner, 0.0) * epoch_time
+        seeding = self._epoch_seconds.get(True, 0.0)
+        return self._epoch_seconds.get(task.islands[0].epoch < SEEDING, seeding) * epoch_time
 
     def until(self, task: Evolve, epoch_time: float, alone: bool, tried: bool) -> int:
         """A host that is `alone` waits for nobody. Until all have been well `tried`, one of them may be slow."""

@@ -5,11 +5,12 @@ The searches of a run have nearly the same rows, so one kind of task costs much 
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median, median_low
 
-from ...selection.records import Conclude, Evolve, Task
+from ...selection.records import Appraise, Conclude, Rank
+from ...selection.searches.ring import SEEDING
 
 _ALIKE = 1.4  # Agents within this factor of the quickest count as its equals: less may be noise.
 _EVIDENCE = 0.02  # Seconds of compared work before an agent's speed is believed.
@@ -20,13 +21,19 @@ _ENOUGH = 6  # Timings after which a speed is no longer a first impression.
 _FRESH_SECONDS = 20.0
 
 
-def kind_of(task: Task) -> str:
-    match task:
-        case Evolve():  # Later epochs are quicker, as more of their subsets have been scored before.
-            return f"evolve/{task.brief.learner}/{task.islands[0].epoch.bit_length()}"
-        case Conclude():  # The search on all rows has no outer fold to test on.
-            return f"conclude/{task.brief.learner}/{bool(task.search)}"
+def kind_of(task: Rank | Conclude | Appraise) -> str:
+    if isinstance(task, Conclude):  # The search on all rows has no outer fold to test on.
+        return f"conclude/{bool(task.search)}"
     return task.key.partition("/")[2]
+
+
+def kind_of_turns(learners: Sequence[str], first: int, until: int) -> str:
+    """Turns cost alike only if their islands have the same learners, and their epochs do the same things.
+
+    Each epoch of seeding has a job of its own. Later ones are quicker, as more of their subsets were scored before.
+    """
+    seeding = f"{first}-{min(until, SEEDING + 1)}" if first < SEEDING else first.bit_length()
+    return f"evolve/{'+'.join(sorted(set(learners)))}/{seeding}"
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Speeds:
 
     def suspect(self, address: str, slowness: float) -> None:
         """Take an agent to be this slow, until it is next timed."""
-        self._factors[address] = slowness * min(self._factors.values())
+        self._factors[address] = slowness * min(self._factors.values(), default=1.0)
         self._timed.pop(address, None)
 
     def slowness(self, addresses: Iterable[str]) -> dict[str, float]:

@@ -57,7 +57,7 @@ class World:
         self.cost = lambda address, step: (
             self.step * 2 * self.rng.random()
         )  # Seconds, on an agent of slowness 1.
-        self.tamper = lambda sender, message: message
+        self.tamper, self.runner = lambda sender, message: message, StepRunner
         self._events, self._order = [], itertools.count()
         self.store = problem and RunStore(problem)
         self.start_directory()
@@ -82,7 +82,7 @@ class World:
     def join(self, role="island", offers=(), version=VERSION, runner=None, slowness=1):
         address = f"agents@skerry/{role}-{self.rng.getrandbits(32):08x}"
         self.hosts[address] = WorkerCore(address, DIRECTORY, c.Register(role, offers, version))
-        self.runners[address], self.slowness[address] = runner or StepRunner(), slowness
+        self.runners[address], self.slowness[address] = runner or self.runner(), slowness
         self.hosts[address].connected(self.now)
         self._flush(address)
         return address

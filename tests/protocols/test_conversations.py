@@ -275,11 +275,11 @@ def test_rankings_go_to_the_filter_agent_that_offers_them(problem, undisturbed):
         return message
 
     world.tamper = watch
-    chi2 = world.join("filter", ("chi2",))
+    gain = world.join("filter", ("info-gain",))
     world.pass_time(1)
     island = world.join()
     assert world.finish() == undisturbed
-    assert (rankers[0, "chi2"], rankers[1, "chi2"], rankers[0, "relieff"]) == (chi2, chi2, island)
+    assert (rankers[0, "info-gain"], rankers[1, "info-gain"], rankers[0, "relieff"]) == (gain, gain, island)
 
 
 def test_a_filter_agent_is_sent_no_test_row(problem):

@@ -1,7 +1,7 @@
 """Work is dealt by measured speed, and by who has the memory for it. The answer stays the same."""
 
 import errno
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from statistics import mean
 
@@ -24,20 +24,28 @@ from skerry.selection.run.serial import solve
 from support import planted
 
 SETTINGS = {
-    "defaults": Settings(inner=2),
-    "one race": Settings(inner=2, outer=0),
+    "defaults": Settings(inner=2, evaluations=200),
+    "no estimate": Settings(inner=2, evaluations=200, outer=0),
     "rings": Settings(learner="nb", evaluations=3000, outer=5),
     "one ring": Settings(learner="nb", evaluations=3000, outer=0),
     "one wide ring": Settings(learner="nb", evaluations=8000, outer=0, islands=16),
-    "small": Settings(learner="nb", evaluations=600, outer=2),
+    "small": Settings(learner="nb", evaluations=600, outer=4),
 }
-# Seconds, in the proportions of a real run on a few thousand rows.
-COSTS = {"rank/relieff": 0.5, "heat/kernel": 1.2, "heat/boost": 0.4, "race/boost": 5, "race/kernel": 3}
-COSTS |= {"race": 0.3, "turn": 0.15, "conclude": 0.5, "": 0.1}
+# Seconds, in the proportions of a real run.
+COSTS = {"rank/relieff": 0.5, "prepare": 0.15, "turn": 0.15, "conclude": 4, "appraise": 1, "": 0.1}
+# Under `auto`, an epoch's cost depends on the island's learner, and on whether it eliminates or steps forward.
+ISLANDS, EPOCHS = (0.3, 0.8, 1.4), {"1": 4, "2": 2}
 
 
 def cost(key):
     return next(seconds for kind, seconds in COSTS.items() if key.partition("/")[2].startswith(kind))
+
+
+def default_cost(key):
+    if "/turn/" not in key:
+        return cost(key)
+    _, _, island, epoch = key.split("/")
+    return cost(key) * ISLANDS[int(island)] * EPOCHS.get(epoch, 1)
 
 
 @cache
@@ -48,7 +56,8 @@ def solved(name):
 
 def seconds(name, slownesses, seeds=3):
     replay, undisturbed = solved(name)
-    worlds = [replay.world(slownesses, cost, seed) for seed in range(seeds)]
+    costs = cost if SETTINGS[name].learner else default_cost
+    worlds = [replay.world(slownesses, costs, seed) for seed in range(seeds)]
     assert all(world.finish() == undisturbed for world in worlds)
     return mean(world.now for world in worlds)
 
@@ -58,18 +67,46 @@ def test_a_fourth_agent_at_a_quarter_of_the_speed_makes_a_run_no_slower(name):
     assert seconds(name, [1, 1, 1, 4]) <= seconds(name, [1, 1, 1])
 
 
-@pytest.mark.parametrize(("name", "slowness"), [("one race", 4), ("one ring", 4), ("one ring", 50)])
+@pytest.mark.parametrize(("name", "slowness"), [("no estimate", 4), ("one ring", 4), ("one ring", 50)])
 def test_a_slow_agent_that_cannot_help_costs_only_the_moment_it_takes_to_time_it(name, slowness):
-    assert seconds(name, [1, 1, 1, slowness]) <= seconds(name, [1, 1, 1]) + 1.5
+    # How four searches fall on three agents is partly luck, hence the many seeds.
+    assert seconds(name, [1, 1, 1, slowness], seeds=10) <= seconds(name, [1, 1, 1], seeds=10) + 1.5
 
 
 def test_many_slow_agents_are_not_idle_beside_one_quick_one():
     assert seconds("defaults", [1, 3, 3, 3], seeds=1) < 0.6 * seconds("defaults", [1], seeds=1)
 
 
+@pytest.mark.parametrize(("agents", "gain"), [(2, 1.8), (4, 3.1), (11, 7)])
+def test_more_agents_end_a_default_run_sooner(agents, gain):
+    assert seconds("defaults", [1], seeds=1) >= gain * seconds("defaults", [1] * agents)
+
+
+def test_while_there_are_enough_searches_each_stays_on_one_agent():
+    world, hosts = solved("defaults")[0].world([1, 1], default_cost, seed=0), defaultdict(set)
+
+    def watch(sender, message):
+        if isinstance(message.content, c.Job) and isinstance(task := message.content.task, c.SpanShare):
+            hosts[task.search].add(len(set(task.hosts)))
+        return message
+
+    world.tamper = watch
+    world.finish()
+    assert all(hosts[search] == {1} for search in range(1, 9))
+    assert 2 in hosts[0]
+
+
+def test_the_host_of_a_costly_learners_island_does_not_seem_slow():
+    world, slowest = solved("no estimate")[0].world([1, 1, 1], default_cost, seed=0, noise=0), []
+    world.until(lambda: world.store.ledger.under_way)
+    speeds = world.core.scheduler._dealer._speeds
+    world.until(lambda: slowest.append(max(speeds.slowness(world.hosts).values())) or world.run.ended)
+    assert max(slowest) == 1
+
+
 def test_equal_agents_do_hardly_any_task_twice():
     replay, _ = solved("defaults")
-    world, dealt = replay.world([1, 1, 1, 1], cost, seed=0), Counter()
+    world, dealt = replay.world([1, 1, 1, 1], default_cost, seed=0), Counter()
 
     def count(sender, message):
         if isinstance(message.content, c.Job) and (key := getattr(message.content.task, "key", None)):
@@ -120,12 +157,12 @@ def test_an_agent_leaves_the_ring_when_it_slows_down_and_is_back_when_it_recover
 
 def test_a_task_that_is_simply_long_is_copied_once_and_delays_nothing_after_it():
     def costs(key):
-        return 200 if key == "10/heat/boost" else cost(key)
+        return 200 if key == "10/conclude" else default_cost(key)
 
     world, copies = solved("defaults")[0].world([1, 1, 1, 1], costs, seed=0, noise=0), []
 
     def count(sender, message):
-        if isinstance(message.content, c.Job) and getattr(message.content.task, "key", "") == "10/heat/boost":
+        if isinstance(message.content, c.Job) and getattr(message.content.task, "key", "") == "10/conclude":
             copies.append(world.now)
         return message
 
@@ -135,11 +172,19 @@ def test_a_task_that_is_simply_long_is_copied_once_and_delays_nothing_after_it()
     assert world.now < copies[0] + 200 + 15
 
 
-def test_a_task_that_hangs_on_one_agent_is_done_by_another():
+@pytest.mark.parametrize("when", [5, 12, 20, 30, 55, 60])
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_task_that_hangs_on_one_agent_is_done_by_another(which, when):
     replay, undisturbed = solved("defaults")
-    world = replay.world([1, 1], cost, seed=0)
-    world.until(lambda: world.store.ledger.accounts[3].outcome)
-    world.slowness[next(iter(world.hosts))] = 10**6
+    world = replay.world([1, 1], default_cost, seed=0)
+    world.pass_time(when)
+    world.slowness[list(world.hosts)[which]] = 10**6
+    assert world.finish() == undisturbed
+
+
+def test_an_epoch_that_is_simply_long_is_waited_for_in_the_end():
+    replay, undisturbed = solved("defaults")
+    world = replay.world([1, 1], lambda key: 150 if key == "5/turn/1/4" else default_cost(key), seed=0)
     assert world.finish() == undisturbed
 
 

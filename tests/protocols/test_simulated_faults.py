@@ -1,14 +1,18 @@
 """The answer never depends on who computed it, or on what happened to their messages."""
 
 from functools import cache
+from typing import ClassVar
 
+import msgspec
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from simulation import DIRECTORY, RunStore, World, answer
+from skerry.agents.step_runner import StepRunner
 from skerry.protocols.wire import contents as c
 from skerry.protocols.wire.acl import opening
+from skerry.protocols.worker import Forget, Unpack
 from skerry.selection.data.settings import Settings
 from skerry.selection.run.definition import define_problem
 from skerry.selection.run.serial import solve
@@ -17,8 +21,7 @@ from support import planted
 SETTINGS = {
     "islands": Settings(learner="nb", evaluations=600, outer=2),
     "five islands": Settings(learner="nb", evaluations=600, outer=0, islands=5),
-    "race": Settings(evaluations=100, islands=2, inner=2, outer=0),
-    "boost": Settings(learner="boost", evaluations=100, islands=3, inner=2, outer=2),
+    "three learners": Settings(evaluations=100, inner=2, outer=2),
     "ends early": Settings(learner="nb", search="fss", outer=2),
 }
 
@@ -29,6 +32,23 @@ def solved(name):
     return problem, answer(solve(problem))
 
 
+class Remembering(StepRunner):
+    """Computes a step once for all worlds. A step that differs in any byte, such as a migrant's, is another."""
+
+    made: ClassVar = {}
+
+    def __init__(self, name):
+        super().__init__()
+        self.name = name
+
+    def do(self, step):
+        if isinstance(step.action, Unpack | Forget):
+            return super().do(step)
+        if (key := (self.name, msgspec.json.encode(step.action))) not in self.made:
+            self.made[key] = super().do(step)
+        return self.made[key]
+
+
 def strike(world, fault):
     victim = world.rng.choice(sorted(world.hosts)) if world.hosts else None
     match fault:
@@ -37,7 +57,7 @@ def strike(world, fault):
         case "slow island joins":
             world.join(slowness=6)
         case "filter joins":
-            world.join("filter", (world.rng.choice(["chi2", "relieff"]),))
+            world.join("filter", (world.rng.choice(["info-gain", "relieff"]),))
         case "server restarts":
             world.restart_server()
         case "directory restarts":
@@ -71,6 +91,7 @@ FAULTS = [
 def test_any_order_of_events_gives_the_one_answer(name, seed, agents, lost, doubled, delay, step, faults):
     problem, undisturbed = solved(name)
     world = World(problem, seed, lost, doubled, delay, step)
+    world.runner = lambda: Remembering(name)
     for _ in range(agents):
         world.join()
     # Faults are spaced by messages, so that they fall inside the run however long that takes.

@@ -98,7 +98,8 @@ def test_a_stock_server_carries_a_run_and_admits_only_invited_accounts(stage, st
     serving = stage.serve(*login, "--connect", f"127.0.0.1:{port}", "--ca", folder / "ca.pem")
     stage.write_invite("--account", "hands@localhost", "--password-file", folder / "hands")
     stage.island("--count", 2).said(r"(?s)Joined.*(Joined)")
-    settings = ("--learner", "nb", "--evaluations", "300", "--outer", "0")
+    # One search, since every byte is slow here.
+    settings = ("--search", "steady-state", "--islands", "2", "--evaluations", "120", "--outer", "0")
     stage.done("run", stage.table, *settings, "--join", stage.invite, "--out", stage.out)
     assert answer(result_in(stage.out)) == undisturbed(*settings)
     assert not re.search("silent|lost", serving.text())
