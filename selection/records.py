@@ -43,6 +43,7 @@ class Brief(Record, frozen=True, kw_only=True):
         tuple[int, ...], ...
     ] = ()  # The features of related genes that were screened out, surest first.
     islands: int
+    learners: tuple[str, ...] = ()  # Of the islands, for those who watch. Releases before 0.3.0 stored none.
     epochs: int
     evaluations: int
 
@@ -65,6 +66,8 @@ class Island(Record, frozen=True, kw_only=True):
     scores: bytes = b""  # Little-endian float64 score, loss and size of each member.
     archive: tuple[Point, ...] = ()  # The best subset of each size that it has seen, smallest first.
     seeds: tuple[tuple[float, float], ...] = ()  # The sizes and scores of that archive before any breeding.
+    guess: float | None = None  # For those who watch: the score of no features,
+    all_genes: float | None = None  # and that of all genes with its learner.
     order: tuple[int, ...] = ()  # Genes, the most important to its learner first.
     emigrants: tuple[
         bytes, ...

@@ -42,6 +42,7 @@ def brief_for(problem: Problem, plan: Plan, search: int, rankings: Sequence[Rank
         related=tuple(sorted(place[gene] for gene in genes_of(related) if gene in place)),
         further=tuple(gene for gene in genes_of(related) if gene not in place)[:_MOST_FURTHER],
         islands=shape.islands,
+        learners=tuple(plan.learner_of(island).name for island in range(shape.islands)),
         epochs=shape.epochs,
         evaluations=shape.evaluations,
     )

@@ -47,6 +47,8 @@ class Evolved:
     order: tuple[int, ...] = ()  # This and the next are as in an Island, but for this epoch alone.
     arrivals: tuple[int, int] = (0, 0)
     seeded: bool = False  # Whether the archive still holds nothing that was bred.
+    guess: float | None = None  # This and the next are as in an Island, if this epoch found them out.
+    all_genes: float | None = None
 
 
 class Search(ABC):
@@ -112,6 +114,8 @@ class Search(ABC):
             seeds=tuple(map(tuple, evolved.archive.scores[:, [SIZE, SCORE]].tolist()))
             if evolved.seeded
             else island.seeds,
+            guess=evolved.guess if island.guess is None else island.guess,
+            all_genes=evolved.all_genes if island.all_genes is None else island.all_genes,
             order=evolved.order,
             emigrants=(*island.emigrants, pack(evolved.emigrants))[-LAG:],
             arrivals=(island.arrivals[0] + evolved.arrivals[0], island.arrivals[1] + evolved.arrivals[1]),

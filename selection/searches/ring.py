@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints, Masks
+from ..arrays import Floats, Ints, Masks
 from ..data.settings import Settings
 from ..learners import Learner
+from ..learners.scorer import judged
+from ..model.training import guess
 from ..plan import Plan
 from ..records import FAILED, MOST_MIGRANTS, Island, Member
 from . import seeds
@@ -89,7 +91,21 @@ class Ring(Search):
         archive = survivors(population, self.space.plan.bounds, 1)
         turns = (MOST_MIGRANTS * (epoch.number - 1) + np.arange(MOST_MIGRANTS)) % max(len(archive), 1)
         emigrants = archive.masks[np.unique(turns)[: len(archive)]]
-        return Evolved(population, archive, emigrants, order=tuple(order.tolist()))
+        whole = population.scores[population.masks.all(axis=1), SCORE]
+        return Evolved(
+            population,
+            archive,
+            emigrants,
+            order=tuple(order.tolist()),
+            guess=None if epoch.number or not self.space.plan.learners[epoch.island].model else self._guess(),
+            all_genes=float(whole[0]) if len(whole) else None,
+        )
+
+    def _guess(self) -> float:
+        folded = self.space.folded
+        each = (np.repeat(guess(folded.table, train)[:, None], len(test), 1) for train, test in folded.splits)
+        outputs: Floats = np.hstack(list(each), dtype=np.float64 if folded.table.regression else np.float32)
+        return float(judged(folded.judge, outputs[None])[0, SCORE])
 
     def _allowance(self, budget: int, epoch: int) -> int:
         """Children in that epoch, so that all epochs together use what the seeds leave of the budget."""
