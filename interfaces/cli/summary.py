@@ -91,17 +91,11 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
 
 
 def _print_features(result: Result, out: Console) -> None:
-    shares = result.stability.frequency if result.stability else {}
     names, shown = result.selected, (_print_worth if result.worth else _print_names)(result, out)
     if shown < len(names):
         out.print(f"  and {len(names) - shown:,} more, listed in the report and the result")
-    rivals = sorted(
-        (n for n, share in shares.items() if share > 0.5 and n not in names), key=lambda n: -shares[n]
-    )
-    if rivals:
-        some = ", ".join(f"{printable(name)} {shares[name]:.0%}" for name in rivals[:2])
-        more = f" and {len(rivals) - 2:,} more" if len(rivals) > 2 else ""
-        out.print(f"Most folds also chose {some}{more}.", style="dim", soft_wrap=not out.is_terminal)
+    if rivals := evidence.rivals(result):
+        out.print(printable(rivals), style="dim", soft_wrap=not out.is_terminal)
 
 
 def _print_names(result: Result, out: Console) -> int:

@@ -7,7 +7,9 @@ from ...selection.analysis.worth import Swap, Worth
 from ...selection.filters.base import FDR
 from ...selection.metrics import metric_named
 from ..text import counted, listed
+from .sentences import groups
 
+_RIVALS = 2  # Named in a sentence.
 Q_VALUE = (
     "A q-value of 0.05 means that, of the features with that q-value or less, about 5% at most are expected to be "
     "false finds. It is not the chance that one feature is false, and it says nothing of cause, of strength, or of "
@@ -23,6 +25,19 @@ def by_group(worth: Sequence[Worth]) -> list[Worth]:
         firsts += [] if entry.feature in seen else [entry]
         seen.update(entry.together)
     return firsts
+
+
+def rivals(result: Result) -> str:
+    """Of the features that most outer folds chose, and that the answer lacks."""
+    if not (result.stability and result.selected):
+        return ""
+    shares, group = result.stability.frequency, {name: each for each in groups(result) for name in each}
+    others = [name for name, share in shares.items() if share > 0.5 and name not in result.selected]
+    others.sort(key=lambda name: -shares[name])
+    named = list({" + ".join(group.get(name, [name])): shares[name] for name in others}.items())
+    some = ", ".join(f"{name} ({share:.0%})" for name, share in named[:_RIVALS])
+    more = f" and {len(named) - _RIVALS:,} more" if named[_RIVALS:] else ""
+    return f"Most folds also chose {some}{more}." if named else ""
 
 
 def related(result: Result) -> str:
@@ -47,6 +62,12 @@ def cost(result: Result) -> str:
     cap = "" if result.settings.max_cost is None else f" of at most {amount(result.settings.max_cost)}"
     rival = f" The best-scoring subset costs {amount(best)}." if best > chosen else ""
     return f"Cost: {amount(chosen)}{cap}.{rival}"
+
+
+def unlisted(result: Result) -> str:
+    listed_costs = len(result.settings.costs or ())
+    lacking = result.settings.priced and listed_costs < result.data.features
+    return "A feature that was given no cost costs 1." if lacking else ""
 
 
 def amount(value: float) -> str:

@@ -44,12 +44,14 @@ class Words(msgspec.Struct, frozen=True):
     related: str
     q_value: str
     rise: str
+    rivals: str
+    unlisted: str
 
 
 class Change(msgspec.Struct, frozen=True):
-    """What it did to the loss to drop a feature or, among `swaps`, to put this one in its place."""
+    """What it did to the loss to drop a feature or its group or, among `swaps`, to put this one in its place."""
 
-    feature: str
+    features: tuple[str, ...]
     rise: str
     interval: str
     folds: int
@@ -70,10 +72,12 @@ class Facts(msgspec.Struct, frozen=True):
     words: Words
     substitutes: tuple[Substitute, ...]
     traces: list[tuple[tuple[int, float, float], ...]]  # Of each island of the search on all rows.
+    learners: tuple[str, ...]  # Likewise, if the journal names them.
     rankings: dict[str, list[tuple[str, float]]]
     notes: list[tuple[float, str]]
     offered: tuple[str, ...]  # The features of the front, in the table's order.
     resume: str  # The command that goes on with an unfinished run.
+    apply: str  # The start of the command that cuts the table, if the run has a folder.
 
 
 def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
@@ -101,10 +105,13 @@ def for_page(facts: Facts) -> dict[str, Any]:
         "frequency": [(name, share) for name, share in shares.items() if share],
         "members": ["".join("01"[name in subset] for name in facts.offered) for subset in subsets],
         "foldSizes": [len(fold.selected) for fold in result.folds],
-        "worth": result.worth and [_change(entry, result.metric) for entry in result.worth],
+        "worth": result.worth
+        and [_change(entry, result.metric) for entry in evidence.by_group(result.worth)],
         "related": list((result.related or {}).items()),
         "forced": sentences.forced(result),
         "priced": result.settings.priced,
+        "groups": sentences.groups(result),
+        "models": [sentences.model(result, point) for point in range(len(result.front))],
     }
 
 
@@ -112,7 +119,7 @@ def facts_of(ledger: Ledger, origin: Origin = _NOWHERE, folder: Path | None = No
     """Of a run in memory."""
     whole = ledger.accounts[0]
     found = [Found(at=0.0, finding=ranking) for ranking in whole.rankings.values()]
-    found += [Found(at=0.0, finding=whole.checkpoint)] if whole.checkpoint else []
+    found += [Found(at=0.0, finding=whole.checkpoint, brief=whole.brief)] if whole.checkpoint else []
     return _read(run_folder.opening(ledger.problem, origin), [*found, run_folder.ending(ledger, 0.0)], folder)
 
 
@@ -133,7 +140,7 @@ def write_report(path: Path) -> Path:
 
 
 def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Facts:
-    rankings, traces = {}, []
+    rankings, traces, learners = {}, [], tuple[str, ...]()
     notes: deque[tuple[float, str]] = deque(maxlen=_MOST_NOTES)
     for event in events:
         match event:
@@ -142,6 +149,7 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
                 rankings[ranking.filter] = list(zip(names, ranking.scores, strict=False))
             case Found(finding=Checkpoint(search=0) as checkpoint):
                 traces = [island.trace for island in checkpoint.islands]
+                learners = event.brief.learners if event.brief else learners
             case Noted():
                 notes.append((event.at, event.text))
             case Ended():
@@ -165,16 +173,22 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
         words=words,
         substitutes=ended.stand_ins,
         traces=traces,
+        learners=learners,
         rankings={name: rankings[name] for name in sorted(result.settings.filters or ()) if name in rankings},
         notes=list(notes),
         resume=sentences.resume_command(folder.absolute(), result.learner) if folder and unfinished else "",
+        apply=_apply_command(folder, origin) if folder else "",
     )
+
+
+def _apply_command(folder: Path, origin: Origin) -> str:
+    table = origin.source.path if origin.source else origin.path or "YOUR_TABLE"
+    return shlex.join(["skerry", "apply", str(folder.resolve()), table, "--out", "selected.csv"])
 
 
 def _change(entry: Worth | Swap, metric: str) -> Change:
-    change = Change(
-        entry.feature, evidence.rise(entry, metric), evidence.interval(entry, metric), entry.folds
-    )
+    features = (entry.feature, *entry.together)
+    change = Change(features, evidence.rise(entry, metric), evidence.interval(entry, metric), entry.folds)
     if isinstance(entry, Swap):
         return replace(change, works=entry.works)
     return replace(change, swaps=tuple(_change(swap, metric) for swap in entry.swaps))
@@ -208,4 +222,6 @@ def _words(result: Result, origin: Origin, seconds: float) -> Words:
         related=evidence.related(result),
         q_value=evidence.Q_VALUE,
         rise=evidence.rise_title(result.metric),
+        rivals=evidence.rivals(result),
+        unlisted=evidence.unlisted(result),
     )

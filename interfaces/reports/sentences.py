@@ -17,8 +17,11 @@ from ..text import LEAK, counted, leak_line, listed, quoted
 def loss(value: float | None, metric: str) -> str:
     if value is None or value >= FAILED:
         return "failed"
-    if metric_named(metric).percent:
-        return f"{value:.1%}"
+    return f"{value:.1%}" if metric_named(metric).percent else figure(value)
+
+
+def figure(value: float) -> str:
+    """As `figure` in the pages' dom.js."""
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:#.3g}".rstrip(".")
 
 
@@ -86,13 +89,21 @@ def alarms(result: Result, raised: Sequence[str]) -> list[str]:
     return [*raised, leak_line(subject, result.data.target, "almost perfectly")]
 
 
+def groups(result: Result) -> list[list[str]]:
+    """The features that go together. Sets that share a feature are one."""
+    merged: list[list[str]] = []
+    for bundle in result.settings.together:
+        joined = [name for group in merged if set(group) & set(bundle) for name in group]
+        merged = [group for group in merged if group[0] not in joined]
+        merged.append(list(dict.fromkeys([*joined, *bundle])))
+    return [group for group in merged if group[1:]]
+
+
 def forced(result: Result) -> list[str]:
     """The features that every subset had to have: those kept, and those that go together with one."""
-    held = list(dict.fromkeys(result.settings.keep))
-    for name in held:  # It grows, since sets that share a feature are one.
-        for bundle in result.settings.together:
-            held += [other for other in dict.fromkeys(bundle) if other not in held] if name in bundle else []
-    return held
+    kept = result.settings.keep
+    mates = (name for group in groups(result) if set(group) & set(kept) for name in group)
+    return list(dict.fromkeys([*kept, *mates]))
 
 
 def sureness(result: Result) -> str:
@@ -131,7 +142,7 @@ def search_score(result: Result) -> str:
     seen = f"{metric.loss_name} {loss(point.search_loss, result.metric)}"
     if point.search_score != point.search_loss and learner_named(result.learner).smoothed:
         kind = f"{metric.search_score}; " if metric.search_score else ""
-        seen = f"{point.search_score:.3g} ({kind}{seen})"
+        seen = f"{figure(point.search_score)} ({kind}{seen})"
     return f"Search score, optimistic: {seen}."
 
 

@@ -32,11 +32,21 @@ function changeDetector() {
   };
 }
 
-const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const whole = (number) => wholeNumbers.format(number);
+// Python writes the sentences, and rounds a tie to the even digit. These do the same, from the number's exact digits.
+const roundings = new Map();
+function rounded(number, options) {
+  const key = JSON.stringify(options);
+  if (!roundings.has(key)) roundings.set(key, new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }));
+  return roundings.get(key).format(number.toPrecision(100));
+}
+const whole = (number) => rounded(number, { maximumFractionDigits: 0 });
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-const figure = (value) => (Math.abs(value) >= 1000 ? whole(value) : value.toPrecision(3));
+const percent = (share, digits = 0) => `${rounded(100 * share, { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping: false })}%`;
+function figure(value) {
+  const size = Math.abs(value);
+  if (size >= 1e12 || (size && size < 1e-4)) return value.toExponential(2).replace(/-(\d)$/, "-0$1");
+  return size >= 999.5 ? whole(value) : rounded(value, { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+}
 
 // What a failed subset scores.
 const FAILED = 1e300;

@@ -5,7 +5,7 @@ const FIRST_SHOWN = 20;
 // The first few entries, and the rest a click away.
 function firstFew(entries, draw, most = FIRST_SHOWN) {
   const rest = entries.slice(most);
-  return [draw(entries.slice(0, most)), rest.length > 0 && details(`${whole(rest.length)} more`, draw(rest))];
+  return [draw(entries.slice(0, most)), rest.length > 0 && fill(details(`${whole(rest.length)} more`, draw(rest)), { class: "rest" }, [])];
 }
 
 function frequencies(answer) {
@@ -16,12 +16,12 @@ function frequencies(answer) {
     forced.has(name)
       ? el("span", { class: "soft instead" }, "forced, so no fold had a choice")
       : [bar(share, kept.has(name) ? "accent" : ""), el("span", {}, percent(share))];
-  const list = (entries) => el("ol", { class: "shares" }, entries.map(([name, share]) => el("li", {}, answer.name(name), evidence(name, share))));
+  const list = (entries) => el("ol", { class: "shares" }, entries.map((group) => el("li", {}, answer.named(group), evidence(group[0], shares.get(group[0])))));
   const never = result.data.features - ranked.length;
   return [
     el("h3", {}, `How many of the ${result.folds.length} outer folds chose each feature`),
     el("div", { class: "legend" }, legend([["recommended", "--accent", "block"], ["not recommended", "--muted", "block"]])),
-    ...firstFew(ranked, list),
+    ...firstFew(answer.grouped(ranked.map(([name]) => name)), list),
     never > 0 && remark(`No fold chose the other ${count(never, "feature")}.`),
   ];
 }
@@ -29,21 +29,21 @@ function frequencies(answer) {
 function worth(answer) {
   const { facts, words } = answer;
   const effect = ({ rise, interval, folds }) => [el("b", {}, rise), " ", folds > 0 && el("span", { class: "soft" }, `(${interval}${folds > 1 ? `; ${folds} folds` : ""})`)];
-  const working = ({ swaps }) => swaps.filter((swap) => swap.works).flatMap((swap, i) => [i > 0 && ", ", answer.name(swap.feature)]);
+  const working = ({ swaps }) => swaps.filter((swap) => swap.works).flatMap((swap, i) => [i > 0 && ", ", answer.named(swap.features)]);
   const cells = (entry) => [
-    [answer.name(entry.feature), answer.forcedTag(entry.feature)],
+    [answer.named(entry.features), answer.forcedTag(entry.features[0])],
     effect(entry),
     working(entry).length ? working(entry) : el("span", { class: "soft" }, entry.swaps.length ? "none found" : "none tried"),
   ];
   const draw = (some) => table(["Feature", `${capital(words.rise)} added without it`, "Substitutes"], some.map(cells), { class: "worth" });
   const swaps = facts.worth.flatMap((entry) =>
-    entry.swaps.map((swap) => [answer.name(entry.feature), answer.name(swap.feature), effect(swap), swap.works ? "yes" : "no"]),
+    entry.swaps.map((swap) => [answer.named(entry.features), answer.named(swap.features), effect(swap), swap.works ? "yes" : "no"]),
   );
   return [
     el("h3", {}, "What each recommended feature is worth"),
     remark(
       "The outer folds that chose a feature also tested their model without it, on rows that had no part in that choice. Brackets hold the 95% interval: if that includes 0, the other features may make up for it. A ",
-      el("dfn", {}, "substitute"), " is a feature that was tried in its place, and did about as well.",
+      el("dfn", {}, "substitute"), " is a feature that was tried in its place, and is shown to lose little.",
     ),
     ...firstFew(facts.worth, draw),
     swaps.length > 0 && details(`Every swap that was tried (${whole(swaps.length)})`, table(["Out", "In", `${capital(words.rise)} added`, "Works"], swaps, { class: "swaps" })),

@@ -1,7 +1,7 @@
 // A run's answer as the report and the start page both show it: its features, and the front to pick others from.
 
 const pythonList = (names) => `[${names.map((name) => JSON.stringify(name)).join(", ")}]`;
-const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 6 });
+const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 10 });
 
 class Answer {
   constructor(facts) {
@@ -14,14 +14,23 @@ class Answer {
     this.finished = result.status === "complete";
     this.keptAs = this.finished ? "recommended" : "best so far";
     this.priced = facts.priced;
+    this.costs = new Map(Object.entries(result.settings.costs ?? {}));
+    this.groups = new Map(facts.groups.flatMap((group) => group.map((name) => [name, group])));
   }
 
-  loss = (value) => (value == null ? "failed" : this.facts.percent ? percent(value, 1) : figure(value));
+  loss = (value) => (value == null || value >= FAILED ? "failed" : this.facts.percent ? percent(value, 1) : figure(value));
   forcedTag = (name) => this.forced.has(name) && el("span", { class: "tag" }, "forced");
   name = (name) => el("bdi", { class: this.kept.has(name) ? "name kept" : "name" }, name);
 
+  costTag = (names) => this.priced && el("span", { class: "cost" }, `cost ${amount(d3.fsum(names, (name) => this.costs.get(name) ?? 1))}`);
+  // A feature, or a group of those that go together, with what it costs.
+  named = (names) => el("span", {}, names.flatMap((name, i) => [i > 0 && " + ", this.name(name)]), this.costTag(names));
+  grouped = (names) => [...new Set(names.map((name) => this.groups.get(name) ?? [name]))];
+
   chips(names) {
-    const items = names.map((name) => el("li", { class: this.kept.has(name) ? "kept" : null }, el("bdi", {}, name), this.forcedTag(name)));
+    const items = this.grouped(names).map((group) =>
+      el("li", { class: this.kept.has(group[0]) ? "kept" : null }, el("bdi", {}, group.join(" + ")), this.costTag(group), this.forcedTag(group[0])),
+    );
     return el("ul", { class: "chips", tabindex: names.length > 40 ? 0 : null, "aria-label": "Features" }, items);
   }
 
@@ -31,6 +40,7 @@ class Answer {
   }
 
   // Fills `node` with the chart, its slider and the point that is picked. `more` gives what else to say of a point.
+  // Returns the function that picks one.
   showFront(node, more) {
     const { result, words, loss } = this;
     const { front } = result;
@@ -41,30 +51,35 @@ class Answer {
     const size = (index) => this.sizeOf(front[index]);
     const line = (field, name, tone, options) => frontLine(sizes, front.map((point) => point[field]), name, tone, { size, ...options });
     const lines = [
-      line("search_loss", "as the search saw it", "--muted", { format: loss, dash: true }),
-      ...(tested ? [line("outer_loss", "on unseen rows", "--accent", { format: loss })] : []),
-    ];
-    const entries = [
-      tested && [`${words.loss} on unseen rows`, "--accent"],
-      [`${smoothed ? words.loss : "search score"} as the search saw it (optimistic)`, "--muted", "dotted"],
-      smoothed && ["search score (optimistic)", "--second"],
-    ];
-    const [losses, scores] = [el("div", { class: "chart tall" }), el("div", { class: "chart low", hidden: !smoothed })];
+      tested && line("outer_loss", "on unseen rows", "--accent", { format: loss }),
+      line("search_loss", "as the search saw it", "--muted", { format: loss, dash: true, dots: !tested }),
+    ].filter(Boolean);
+    const entries = [tested && [`${words.loss} on unseen rows`, "--accent"], [`${words.loss} as the search saw it (optimistic)`, "--muted", "dotted"]];
+    const everything = result.estimate?.all_features;
+    const levels = everything == null ? [] : [[`all features: ${loss(everything)}`, everything]];
+    const losses = el("div", { class: "chart tall" });
     const slider = el("input", { id: "slider", type: "range", min: 0, max: front.length - 1, input: () => pick(Number(slider.value)) });
     const picked = el("div", { id: "point" });
-    const xaxis = this.priced ? axis("cost") : countAxis(words.size);
+    const xaxis = sizeAxis(this.priced, words.size);
 
     const pick = (index) => {
       const point = front[index];
       const own = smoothed ? `${figure(point.search_score)} (${words.loss} ${loss(point.search_loss)})` : loss(point.search_loss);
-      const unseen = point.outer_loss == null ? "" : `${capital(words.loss)} on unseen rows at this ${this.priced ? "cost" : "size"}: ${loss(point.outer_loss)}. `;
-      const tag = index === result.choice && this.kept.size > 0 && el("span", { class: `pill ${this.finished ? "good" : "warn"}` }, this.keptAs);
+      const unseen = point.outer_loss != null && [`${capital(words.loss)} on unseen rows at this ${this.priced ? "cost" : "size"}: `, el("b", {}, loss(point.outer_loss)), ". "];
+      const recommended = index === result.choice && this.kept.size > 0;
+      const tag = recommended && el("span", { class: `pill ${this.finished ? "good" : "warn"}` }, this.keptAs);
       slider.value = index;
       slider.setAttribute("aria-valuetext", size(index));
-      replace(picked, el("h3", {}, size(index), tag), remark(`${unseen}Search score, optimistic: ${own}.`), this.chips(point.features), more(point, index));
-      const layout = { xaxis, marked: sizes[index], pick, left: smoothed ? 76 : undefined };
-      plot(losses, lines, { ...layout, yaxis: axis(words.loss, { percents: this.facts.percent }) });
-      plot(scores, [line("search_score", "search score", "--second")], { ...layout, yaxis: axis("search score") });
+      picked.classList.toggle("as-above", recommended);
+      replace(
+        picked,
+        el("h3", {}, size(index), tag),
+        el("p", {}, unseen, `Its model is ${this.facts.models[index]}.`),
+        remark(`Search score, optimistic: ${own}.`),
+        this.chips(point.features),
+        more(point, index),
+      );
+      plot(losses, lines, { xaxis, yaxis: axis(words.loss, { percents: this.facts.percent }), marked: sizes[index], levels, pick });
     };
 
     const best = this.priced ? "for its cost" : "of its size";
@@ -73,12 +88,13 @@ class Answer {
     replace(
       node,
       remark(`Each point is the best set of features found ${best}, and together they are the front. Click one to see it.${nodes}${caution}`),
-      remark(el("dfn", {}, "Search score"), " is what the search tried to make small. It comes from the very rows that guided the search, so it flatters."),
       el("div", { class: "legend" }, legend(entries.filter(Boolean))),
-      el("div", { id: "front", role: "img", "aria-label": `The front: ${words.loss} by ${xaxis.label}` }, losses, scores),
+      el("div", { id: "front", role: "img", "aria-label": `The front: ${words.loss} by ${xaxis.label}` }, losses),
       el("label", { class: "slider" }, "Point of the front", slider),
       picked,
+      remark("The ", el("dfn", {}, "search score"), " is what the search tried to make small. It comes from the very rows that guided the search, so it flatters."),
     );
     pick(result.choice);
+    return pick;
   }
 }

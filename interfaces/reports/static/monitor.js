@@ -53,15 +53,15 @@ const drawCharts = sparing(byId("charts"), () => {
   setText(byId("search-title"), search ? `The search on ${searchName(search.index)}` : "The search");
   if (!begun) return;
   const [sizes, scores] = [0, 1].map((column) => search.front.map((point) => point[column]));
-  byId("island-legend").replaceChildren(...islandLegend(search.traces.length));
+  byId("island-legend").replaceChildren(...islandLegend(search.traces.length, []));
   const measure = search.priced ? "cost" : "size";
   setText(byId("measure"), measure);
   plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent", { size: (i) => `${measure} ${+sizes[i].toPrecision(4)}` })], {
-    xaxis: search.priced ? axis("cost") : countAxis(search.size, sizes.at(-1)),
+    xaxis: sizeAxis(search.priced, search.size),
     yaxis: axis("search score"),
   });
-  drawIslands(byId("convergence"), search.traces, 1, search.epochs);
-  drawIslands(byId("diversity"), search.traces, 2, search.epochs);
+  drawIslands(byId("convergence"), search.traces, 1, search);
+  drawIslands(byId("diversity"), search.traces, 2, search);
 });
 
 async function act(action, target = "") {

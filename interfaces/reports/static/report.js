@@ -1,5 +1,8 @@
 // Draws the report from the facts in the page.
 
+// The chips beside it name the same features, so paper does without it.
+const listToCopy = (names, label) => el("div", { class: "on-screen" }, copyable(pythonList(names), label));
+
 function showAnswer(answer) {
   const { facts, result, words, kept } = answer;
   const { data } = result;
@@ -9,10 +12,11 @@ function showAnswer(answer) {
   for (const part of ["headline", "plain", "verdict"]) setText(byId(part), words[part]);
   byId("alarms").append(...words.alarms.map((line) => el("p", { class: "notice", role: "note" }, line)));
   byId("answer").classList.toggle("doubtful", !kept.size || !answer.finished);
-  if (kept.size) byId("selected").append(answer.chips(result.selected), copyable(pythonList(result.selected), "the features"));
+  if (kept.size) byId("selected").append(answer.chips(result.selected), listToCopy(result.selected, "the features"));
+  if (words.rivals) byId("selected").append(el("p", { id: "rivals" }, words.rivals));
   if (facts.resume) byId("resume").append(el("h3", {}, "To go on from where it stopped"), copyable(facts.resume, "the command that resumes it"));
   if (result.estimate) byId("estimate").append(...estimateRows(answer));
-  byId("caveats").append(...[...facts.reading, ...words.caveats].map((line) => el("li", {}, line)));
+  byId("caveats").append(...[...facts.reading, ...words.caveats, words.unlisted].filter(Boolean).map((line) => el("li", {}, line)));
   setText(byId("footer"), `Skerry ${facts.version}, ${facts.time.replace("T", " ").slice(0, 16)}`);
 }
 
@@ -60,20 +64,36 @@ function treeWithKey({ tree }) {
   ];
 }
 
+function everyPoint(answer, pick) {
+  const { facts, result, words, loss } = answer;
+  const tested = result.front.some((point) => point.outer_loss != null);
+  const rows = result.front.map((point, index) => [
+    [
+      el("a", { href: "#front", click: () => pick(index) }, answer.sizeOf(point)),
+      index === result.choice && answer.kept.size > 0 && el("span", { class: "soft" }, ` (${answer.keptAs})`),
+    ],
+    loss(tested ? point.outer_loss : point.search_loss),
+    facts.models[index],
+  ]);
+  const heading = `${capital(words.loss)} ${tested ? "on unseen rows" : "as the search saw it"}`;
+  return details(`All ${count(rows.length, "point")} as a table`, table(["Size", heading, "Model"], rows, { id: "points" }));
+}
+
 function showTradeOff(answer) {
   const node = byId("trade-off");
   if (!answer.result.front.length) return replace(node, el("p", {}, "No subset was scored yet."));
   const more = (point, index) => [
-    copyable(pythonList(point.features), "this point's features"),
-    el("p", { class: "soft hint" }, "To cut a table down to them: ", el("code", {}, `skerry apply DIR DATA --point ${index} --out FILE`)),
+    listToCopy(point.features, "this point's features"),
+    el("p", { class: "soft hint" }, answer.facts.apply ? "To cut the table down to them:" : "To have the selector use them:"),
+    copyable(answer.facts.apply ? `${answer.facts.apply} --point ${index}` : `selector.choose(${index})`, "the line that uses this point"),
     ...(point.tree ? treeWithKey(point) : []),
   ];
-  if (!answer.noSignal) return answer.showFront(node, more);
+  if (!answer.noSignal) return node.append(everyPoint(answer, answer.showFront(node, more)));
   const tried = el("div");
   replace(
     node,
     el("p", {}, "Nothing that this run could show. A search finds good-looking features even in pure noise."),
-    details("What the search tried, which is no finding", tried),
+    el("div", { class: "on-screen" }, details("What the search tried, which is no finding", tried)),
   );
   answer.showFront(tried, more);
 }
@@ -93,9 +113,9 @@ function showMethod(answer) {
   // With no signal, a falling score and a list of best features would both look like findings.
   if (!noSignal) setText(byId("search-score"), words.search_score);
   byId("convergence-part").hidden = noSignal || !facts.traces.length;
-  byId("island-legend").append(...islandLegend(facts.traces.length));
-  drawIslands(byId("convergence"), facts.traces, 1);
-  drawIslands(byId("diversity"), facts.traces, 2);
+  byId("island-legend").append(...islandLegend(facts.traces.length, facts.learners));
+  drawIslands(byId("convergence"), facts.traces, 1, facts);
+  drawIslands(byId("diversity"), facts.traces, 2, facts);
   const rankings = Object.entries(facts.rankings).map(([filter, ranking]) =>
     table([filter, "score"], ranking.map(([name, score]) => [answer.name(name), figure(score)]), { class: "ranking" }),
   );
@@ -113,10 +133,18 @@ function showMethod(answer) {
     el("h3", {}, "To repeat it"),
     facts.command !== "" && copyable(facts.command, "the command"),
     details("Settings", table(["Setting", "Value"], [...settings, ["table's SHA-256", result.data.sha256]])),
-    folds.length > 0 && details("Outer folds", table(["Fold", "Learner", "Features", capital(words.loss)], folds)),
+    folds.length > 0 && details("Outer folds", table(["Fold", "Main learner", "Features", capital(words.loss)], folds)),
     notes.length > 0 && details("What happened during the run", table(["At", "Event"], notes)),
   ]);
 }
+
+// Paper cannot be unfolded.
+const folded = [];
+addEventListener("beforeprint", () => {
+  folded.push(...document.querySelectorAll("details:not([open], .on-screen *)"));
+  for (const part of folded) part.open = true;
+});
+addEventListener("afterprint", () => folded.splice(0).forEach((part) => (part.open = false)));
 
 withFacts((facts) => {
   const answer = new Answer(facts);

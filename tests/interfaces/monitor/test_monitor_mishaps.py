@@ -20,10 +20,12 @@ from skerry.selection.run.definition import define_problem
 from support import planted
 from terminal import ENDLESS, eventually, running, write_csv
 
+ENDLESS_TABLE = planted(features=60)  # Of a dozen features, a search would try every subset and end.
+
 
 def problem(**settings):
     return define_problem(
-        planted(), Settings(**{"learner": "nb", "evaluations": 10**9, "outer": 2} | settings)
+        ENDLESS_TABLE, Settings(**{"learner": "nb", "evaluations": 10**9, "outer": 2} | settings)
     )
 
 
@@ -40,7 +42,7 @@ def fork_server(pid=None):
 def test_a_runs_own_agents_keep_one_name_and_are_started_again_a_few_times_at_most(browser, tmp_path):
     options = [*ENDLESS, "--seed-filter", "none", "--agents", "2", "--server", "builtin"]
     with (
-        running(tmp_path, "run", write_csv(tmp_path / "a.csv"), *options) as skerry,
+        running(tmp_path, "run", write_csv(tmp_path / "a.csv", ENDLESS_TABLE), *options) as skerry,
         visit(browser, skerry.said(r"Monitor: (\S+)")) as page,
     ):
         ring, pid = page.locator("#ring .member .label"), skerry.process.pid
@@ -122,11 +124,11 @@ def test_a_run_that_fails_before_another_is_told_and_leaves_no_error_on_agents(b
         for _ in ("while watching", "after a reload"):
             expect(page.locator("#name")).to_have_text("second")
             expect(page.locator("#notice")).to_contain_text(f"The run on first failed. {cause}")
-            expect(page.locator("#agents .island strong")).to_have_text("agent 1")
+            expect(page.locator("#agents .island strong")).to_have_text(["agent 1"])
             expect(page.locator("#agents")).not_to_contain_text(cause)
             page.reload()
         call(lambda view: view.forget("first"))
-        expect(page.locator("#runs .name")).to_have_text("second")
+        expect(page.locator("#runs .name")).to_have_text(["second"])
         expect(page.locator("#notice-lines")).not_to_contain_text("failed")
 
 

@@ -56,7 +56,7 @@ def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
     with running(tmp_path, "demo", *options) as skerry, visit(browser, skerry.said(ADDRESS)) as page:
         ring = page.locator("#ring .member")
         expect(ring).to_have_count(1)
-        expect(page.locator("#convergence .trace")).to_have_count(4)
+        expect(page.locator("#convergence .trace")).to_have_count(3)
         expect(page.locator("#front .point").first).to_be_attached()
         expect(page.locator("#agents .island")).to_contain_text("Evolve")
 

@@ -81,9 +81,10 @@ def test_it_opens_from_disk_and_answers_the_four_questions_in_order(browser, run
         ]
         figures = [f"{result['estimate'][key]:.1%}" for key in ("selected", "all_features", "no_features")]
         expect(page.locator(".comparison td:nth-child(2)")).to_have_text(figures)
-        expect(page.locator("#front .trace")).to_have_count(3)
-        expect(page.locator("#convergence .trace")).to_have_count(4)
-        expect(page.locator(".ranking")).to_have_count(len(result["settings"]["filters"]))
+        expect(page.locator("#front .trace")).to_have_count(2)
+        expect(page.locator("#convergence .trace")).to_have_count(3)
+        expect(page.locator("#island-legend span")).to_have_text([f"island {n}: c45" for n in (1, 2, 3)])
+        expect(page.locator(".ranking th:first-child")).to_contain_text(["info-gain", "relieff"])
         shares = {name: f"{share:.0%}" for name, share in result["stability"]["frequency"].items() if share}
         assert shares.items() <= {
             tuple(row.split("\n")) for row in page.locator(".shares li").all_inner_texts()
@@ -162,8 +163,9 @@ def test_with_costs_the_front_is_by_cost(browser, tmp_path):
     with visit(browser, saved(tmp_path, report_html(ledger))) as page:
         expect(page.locator("#plain")).to_contain_text(f"at a cost of {result.front[result.choice].cost:g}.")
         expect(page.locator("#front")).to_have_attribute("aria-label", "The front: error by cost")
-        places = [dot.bounding_box()["x"] for dot in page.locator("#front .low .point").all()]
-        assert np.corrcoef(places, [point.cost for point in result.front])[0, 1] > 0.999
+        places = [dot.bounding_box()["x"] for dot in page.locator("#front .point").all()]
+        assert np.corrcoef(places, np.log([point.cost for point in result.front]))[0, 1] > 0.999
+        expect(page.locator("#front")).to_contain_text("cost (log scale)")
 
 
 def test_it_is_under_a_megabyte_however_long_the_front(browser, tmp_path):
@@ -214,7 +216,7 @@ def test_an_unfinished_run_is_only_the_best_so_far_and_says_how_to_go_on(note, w
     problem = define_problem(planted(), Settings(learner="nb", evaluations=300, outer=3))
     with RunFolder.create(problem, Origin(), tmp_path / "my run") as folder:
         whole = solve(problem).accounts[0]
-        for finding in (*whole.rankings.values(), *whole.trials.values(), whole.checkpoint):
+        for finding in (*whole.rankings.values(), whole.checkpoint):
             folder.record(finding)
         folder.note(note)
         folder.finish()

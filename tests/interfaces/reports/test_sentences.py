@@ -36,7 +36,22 @@ def estimated(result, **fields):
     ],
 )
 def test_the_verdict_claims_no_more_than_the_estimate_shows(fields, words, result):
-    assert words in sentences.verdict(estimated(result, **fields))
+    gap = 0.2 - (fields.get("all_features") or 0.2)
+    for paired in ((gap - 0.05, gap + 0.05), None):  # A result from before 0.3.0 has none.
+        assert words in sentences.verdict(estimated(result, difference_interval=paired, **fields))
+
+
+@pytest.mark.parametrize(("paired", "words"), [((-0.03, -0.01), "did better"), ((-0.2, 0.1), "no worse")])
+def test_the_paired_interval_decides_the_verdict(paired, words, result):
+    assert words in sentences.verdict(estimated(result, all_features=0.22, difference_interval=paired))
+
+
+def test_sets_that_share_a_feature_are_one_group(result):
+    settings = replace(
+        result.settings, keep=("d",), together=(("a", "b"), ("x", "y"), ("c", "d"), ("b", "c"))
+    )
+    assert sentences.groups(replace(result, settings=settings)) == [["x", "y"], ["a", "b", "c", "d"]]
+    assert sentences.forced(replace(result, settings=settings)) == ["d", "a", "b", "c"]
 
 
 def test_whatever_was_left_out_is_said(result):

@@ -126,6 +126,7 @@ def test_the_file_and_the_choices_stay_over_a_reload_and_many_downloads(page, ta
     open_run(page, runs[0])
     for _ in range(MOST_FILES):
         download(page, "Cut another file", table)
+        page.wait_for_timeout(120)  # Chromium drops a page's downloads past ten in a second.
     page.get_by_role("link", name="New run").click()
     assert type_in(page, "Most features", "3").startswith("Ready")
     assert set(command(page)) > {*before, "x0=4"}
