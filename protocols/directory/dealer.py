@@ -49,6 +49,10 @@ class Dealer:
         self._ring = self._slowness(ring, now)
         due = self._due(elapsed) if ring else []
         self._deals.searches = tuple(dict.fromkeys(task.search for task in due))
+        if due and any(map(self._speeds.knows, ring)):  # Before a ring has to wait for a newcomer.
+            self._time_the_unknown(
+                [address for address in self._idle() if address not in self._answered], now
+            )
         out = [task for _, task in self._deals.needed()]
         keys, evolving = {task.key for task in out}, {task.search for task in out if isinstance(task, Evolve)}
         fresh = [task for task in due if task.key not in keys and task.search not in evolving]
@@ -64,7 +68,7 @@ class Dealer:
             if span := next((task for task in due if isinstance(task, Evolve)), None):
                 self._time_the_slow(span, now)  # A span times its own hosts.
             else:
-                self._time_the_unknown(now)
+                self._time_the_unknown(self._idle(), now)
 
     def timed(self, task: Task, address: str, seconds: float, now: float) -> None:
         """An agent has done a task that is not a span."""
@@ -294,10 +298,10 @@ class Dealer:
 
         return all(map(beats, deals))
 
-    def _time_the_unknown(self, now: float) -> None:
+    def _time_the_unknown(self, idle: Sequence[str], now: float) -> None:
         """Agents repeat each other's short tasks until their speeds are known."""
         speeds = self._speeds
-        for address in self._idle():
+        for address in idle:
             telling = (
                 task
                 for kind, (task, other) in self._short.items()

@@ -104,7 +104,7 @@ class Ring(Search):
     def _guess(self) -> float:
         folded = self.space.folded
         each = (np.repeat(guess(folded.table, train)[:, None], len(test), 1) for train, test in folded.splits)
-        outputs: Floats = np.hstack(list(each), dtype=np.float64 if folded.table.regression else np.float32)
+        outputs: Floats = np.hstack(list(each), dtype=np.float32 if folded.table.kind.nominal else np.float64)
         return float(judged(folded.judge, outputs[None])[0, SCORE])
 
     def _allowance(self, budget: int, epoch: int) -> int:

@@ -70,7 +70,8 @@ def test_a_fourth_agent_at_a_quarter_of_the_speed_makes_a_run_no_slower(name):
 @pytest.mark.parametrize(("name", "slowness"), [("no estimate", 4), ("one ring", 4), ("one ring", 50)])
 def test_a_slow_agent_that_cannot_help_costs_only_the_moment_it_takes_to_time_it(name, slowness):
     # How four searches fall on three agents is partly luck, hence the many seeds.
-    assert seconds(name, [1, 1, 1, slowness], seeds=10) <= seconds(name, [1, 1, 1], seeds=10) + 1.5
+    timing = 4 * COSTS["rank/relieff"]
+    assert seconds(name, [1, 1, 1, slowness], seeds=10) <= seconds(name, [1, 1, 1], seeds=10) + timing
 
 
 def test_many_slow_agents_are_not_idle_beside_one_quick_one():
