@@ -3,6 +3,7 @@
 import warnings
 from copy import deepcopy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,24 @@ from sklearn import metrics
 
 from ...selection.analysis.result import Result
 from ...selection.arrays import Floats, Ints
+from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics.base import ONE_SIDED, Metric
 from ..estimators.fitting import Material, columns_of, fitted
 from ..estimators.later_rows import like_training
+from ..export.card import Card, card_of, check_exportable, rows_warning
 from ..tables.dataframes import take
 from ..tables.schema import schema_of
 from ..tables.schema.rows import rows_of
+from ..text import cause_of
 from .parameters import Request
 
 
 class Models:
     """The learner on any subset of the front. Each is fitted when it is first asked for, from a copy of its columns.
 
-    The tables to predict have that subset's columns alone.
+    A pickle has all of them, and not that copy. The tables to predict have one subset's columns alone.
     """
 
     def __init__(self, request: Request, result: Result):
@@ -38,16 +42,50 @@ class Models:
             self._features.tolist(),
             extremes=result.settings.trust_extremes,
         )
-        self._fitted: tuple[int, Any] | None = None
+        # The classes that have rows, in the order of their labels.
+        self.order = (
+            [] if self.labels is None else sorted(np.unique(table.target), key=self.labels.__getitem__)
+        )
+        self._fitted: dict[int, Any] = {}  # A model, or why there is none.
+        self._cards: dict[int, Card] = {}
         self._material: Material | None = None
+        self._table: Table | None = None
         if request.estimator:
             material = request.estimator.material
             X = columns_of(material.X, material.places[self._features]).copy()
             self._material = replace(material, X=X, places=np.arange(len(self._features)))
-        else:
-            self._table = deepcopy(
-                table.narrowed(self._features)
-            )  # A large table shares the user's own arrays.
+        elif not learner_named(result.learner).imports:
+            # A large table shares the user's own arrays.
+            self._table = deepcopy(table.narrowed(self._features))
+
+    def __getstate__(self) -> dict[str, Any]:
+        for point in range(len(self._points)):
+            try:
+                self._model(point)
+            except Exception as error:  # One point must not cost the others.
+                self._fitted.setdefault(point, f"The learner failed on these columns: {cause_of(error)}")
+            if self._table:
+                self._card(point)
+        if self._material:
+            none = {"X": take(self._material.X, np.arange(0)), "target": np.empty(0), "weights": None}
+            return self.__dict__ | {"_material": replace(self._material, **none)}
+        if warning := rows_warning(self._cards[0].blend if self._cards else (), "This pickle"):
+            warnings.warn(warning, stacklevel=2)
+        return self.__dict__ | {"_table": None}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Models":
+        """A copy stays in this process, so it need fit nothing."""
+        twin = object.__new__(Models)
+        twin.__dict__ = deepcopy(self.__dict__, memo)
+        return twin
+
+    def export(self, point: int, path: Path) -> None:
+        check_exportable(self._result.learner)
+        from ..export.writing import write_model
+
+        write_model(self._model(point), card := self._card(point), path)
+        if warning := rows_warning(card.blend, str(path)):
+            warnings.warn(warning, stacklevel=3)
 
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:
@@ -85,20 +123,28 @@ class Models:
     def _places(self, point: int) -> Ints:
         return np.searchsorted(self._features, self._points[point])
 
+    def _card(self, point: int) -> Card:
+        if point not in self._cards:
+            assert self._table
+            schema = self._schema.only(self._places(point).tolist())
+            labels = () if self.labels is None else self.labels[self.order]
+            self._cards[point] = card_of(self._table, schema, self._result, point, self.order, labels)
+        return self._cards[point]
+
     def _model(self, point: int) -> Any:
-        if self._fitted is None or self._fitted[0] != point:
-            self._fitted = point, self._fit(point)
-        return self._fitted[1]
+        if point not in self._fitted:
+            self._fitted[point] = self._fit(point)
+        if isinstance(model := self._fitted[point], str):
+            raise InputError(model)
+        return model
 
     def _fit(self, point: int) -> Any:
         from ...selection.analysis.final_model import final_model
 
         if self._material:
             return fitted(self._material, self._places(point))
-        if (learner := learner_named(self._result.learner)).imports:
-            raise InputError(
-                f"{learner.name} ran on a platform's agents, not here. Fit it on what transform gives."
-            )
+        if not self._table:
+            return f"{self._result.learner} ran on a platform's agents, not here. Fit it on what transform gives."
         return final_model(self._table, self._places(point).tolist(), self._result, point)
 
 

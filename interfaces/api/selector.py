@@ -232,6 +232,11 @@ class IslandSelector(ColumnSelector):
         self._mark(int(point) % len(self.front_))
         return self
 
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the chosen point's model as one ONNX file, for `skerry predict`, `skerry test` or onnxruntime."""
+        check_is_fitted(self)
+        self._models.export(self._point, Path(path).expanduser())
+
     def plot_front(self, ax: Any = None) -> Any:
         """Loss against the number of features, or their cost, on Matplotlib axes, which are returned."""
         check_is_fitted(self)
@@ -319,7 +324,7 @@ class IslandSelector(ColumnSelector):
         self.related_ = pd.Series(result.related or {}, dtype=float, name="q_value")
         self._models, self._metric = Models(request, result), request.problem.metric
         if request.labels is not None:
-            self.classes_ = np.sort(request.labels[np.unique(request.problem.table.target)])
+            self.classes_ = request.labels[self._models.order]
         self._mark(result.choice or 0)
         found = [line for line in self._facts.words.alarms if line not in self.notes_]
         self.notes_ += found

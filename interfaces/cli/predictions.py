@@ -1,60 +1,136 @@
-"""From the table that a run searched, and coded rows, to the columns that `skerry predict` writes."""
+"""The model that a command line names, be it a run's or an exported one, and the columns that predictions fill."""
 
+import shlex
+from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ...agents.run_folder import read_started
+from ...protocols.journal import Origin
 from ...selection.analysis.final_model import final_model
-from ...selection.analysis.result import Result
 from ...selection.arrays import Floats
-from ...selection.data.table import Table
+from ...selection.errors import InputError
 from ...selection.learners import learner_named
+from ...selection.model.blend import Blend
+from ...selection.model.predicted import Predicted, predicted_by
+from ..export.card import Card, card_of
 from ..tables.reading.grid import Grid
 from ..text import cause_of
+from .searched_table import Searched, searched
+from .stored_answer import chosen
 
 
-def predictions(table: Table, result: Result, point: int, values: Floats) -> dict[str, Any]:
-    learner, features = (
-        learner_named(result.learner),
-        list(map(table.names.index, result.front[point].features)),
-    )
-    if learner.imports:
-        return _by_estimator(table, features, learner.name, values)
-    model = final_model(table, features, result, point)
-    outputs = model.outputs(values)
-    if not table.kind.nominal:
-        return {"prediction": model.predictions(outputs)}
-    return _of_classes(np.array(table.classes, object)[model.predictions(outputs)], table.classes, outputs)
+class RunModel:
+    """Of a point of a stored run. It is fitted from the table that was searched."""
+
+    def __init__(self, args: Namespace):
+        self.started = read_started(args.folder)
+        self.origin = origin = self.started.origin
+        if not self.started.procedure:
+            again = shlex.join(["skerry", *(origin.command or ("run", "DATA"))])
+            raise InputError(
+                f"Skerry {self.started.version} made {args.folder}, and kept nothing to predict with. Run it again: "
+                f"{again}"
+            )
+        self.result, self.features = chosen(args.folder, args.point)
+        self.point = (self.result.choice or 0) if args.point is None else args.point
+        self.learner = learner_named(self.result.learner)
+        self._training = args.train or (origin.source and Path(origin.source.path))
+
+    @cached_property
+    def searched(self) -> Searched:
+        if not self._training:
+            raise InputError(
+                "That run did not read its table from a file. Name a file that holds it with --train."
+            )
+        return searched(self._training, self.started, self.result, self.features)
+
+    @cached_property
+    def card(self) -> Card:
+        table = self.searched.table
+        return card_of(table, self.searched.schema, self.result, self.point, range(len(table.classes)))
+
+    @property
+    def notes(self) -> list[str]:
+        return self.searched.notes
+
+    @property
+    def places(self) -> list[int]:
+        place = {name: at for at, name in enumerate(self.searched.table.names)}
+        return [place[name] for name in self.features]
+
+    def blend(self) -> Blend:
+        return final_model(self.searched.table, self.places, self.result, self.point)
+
+    def predict(self, values: Floats) -> Predicted:
+        return self._by_estimator(values) if self.learner.imports else predicted_by(self.blend(), values)
+
+    def _by_estimator(self, values: Floats) -> Predicted:
+        from ..estimators import as_frame, material_of
+        from ..estimators.fitting import fitted
+
+        table, places, name = self.searched.table, np.array(self.places), self.learner.name
+        material, X = material_of(name, table), as_frame(values, table.take(np.arange(0), places))
+        try:
+            model = fitted(material, places)
+            predicted = np.asarray(model.predict(X)).reshape(len(X))
+            if material.labels is None:
+                return Predicted(predicted)
+            place, shares = {label: at for at, label in enumerate(material.labels.tolist())}, None
+            if hasattr(model, "predict_proba"):
+                shares = np.zeros((len(X), len(place)))
+                shares[:, [place[label] for label in model.classes_]] = model.predict_proba(X)
+            return Predicted(np.array([place[label] for label in predicted.tolist()], np.int64), shares)
+        except Exception as error:
+            raise RuntimeError(f"{name} failed: {cause_of(error)}") from error
+
+
+class FileModel:
+    """An exported one."""
+
+    origin, notes = Origin(), ()
+
+    def __init__(self, args: Namespace):
+        from ..export.reading import Exported
+
+        if args.point is not None:
+            raise InputError("An exported model is one point of the front. Give --point to skerry export.")
+        self._exported = Exported(args.folder.expanduser())
+        self.card, self.predict = self._exported.card, self._exported.predict
+
+
+def model_named(args: Namespace) -> RunModel | FileModel:
+    path = args.folder.expanduser()
+    if path.is_file() or (path.suffix.lower() == ".onnx" and not path.is_dir()):
+        if args.out and args.out.exists() and path.exists() and args.out.samefile(path):
+            raise InputError(f"{args.out} is the model itself, and would be lost. Give another --out.")
+        return FileModel(args)
+    model = RunModel(args)
+    if model.learner.imports and args.learner != (name := model.learner.name):
+        raise InputError(
+            f"This run's learner is {name}. To predict with it, add --learner {shlex.quote(name)}"
+        )
+    return model
+
+
+def columns_of(predicted: Predicted, classes: Sequence[str]) -> dict[str, Any]:
+    values, shares = predicted
+    columns = {"prediction": np.array(classes, object)[values] if classes else values}
+    if shares is not None:
+        columns |= {f"probability_{name}": shares[:, c].round(6) for c, name in enumerate(classes)}
+    return columns
 
 
 def with_columns(grid: Grid, columns: dict[str, Any]) -> Grid:
     return replace(
         grid,
         header=[*grid.header, *columns],
-        columns=[*grid.columns, *map(pa.array, columns.values())],
+        columns=[*grid.columns, *(pa.array(own, from_pandas=True) for own in columns.values())],
         native=None,
     )
-
-
-def _by_estimator(table: Table, features: Sequence[int], name: str, values: Floats) -> dict[str, Any]:
-    from ..estimators import as_frame, material_of
-    from ..estimators.fitting import fitted
-
-    material, X = material_of(name, table), as_frame(values, table.take(np.arange(0), np.array(features)))
-    try:
-        model = fitted(material, np.array(features))
-        predicted = np.asarray(model.predict(X)).reshape(len(X))
-        if not table.kind.nominal or not hasattr(model, "predict_proba"):
-            return {"prediction": predicted}
-        return _of_classes(predicted, model.classes_, model.predict_proba(X))
-    except Exception as error:
-        raise RuntimeError(f"{name} failed: {cause_of(error)}") from error
-
-
-def _of_classes(predicted: np.ndarray, classes: Sequence[object], shares: Floats) -> dict[str, Any]:
-    return {"prediction": predicted} | {
-        f"probability_{name}": shares[:, c].round(6) for c, name in enumerate(classes)
-    }

@@ -1,7 +1,9 @@
-"""What `apply` and `predict` take from a run's folder, and the options that they share."""
+"""What `apply` and the commands of a model take from a run's folder, and the options that they share."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +17,9 @@ if TYPE_CHECKING:
     from ..tables.reading.options import ReadOptions
 
 
-def add_answer_options(parser: ArgumentParser, data: str) -> None:
+def add_answer_options(parser: ArgumentParser, data: str, folder: str = "the run's folder") -> None:
     option = parser.add_argument
-    option("folder", metavar="DIR", type=Path, help="the run's folder")
+    option("folder", metavar="DIR", type=Path, help=folder)
     option("data", metavar="DATA", type=Path, help=data)
     option(
         "--out",
@@ -26,9 +28,7 @@ def add_answer_options(parser: ArgumentParser, data: str) -> None:
         required=True,
         help="a new .csv, .tsv, .xlsx, .parquet or .arff file",
     )
-    option(
-        "--point", metavar="N", type=int, help="another point of the front, counting from 0 for the smallest"
-    )
+    add_point_option(parser)
     option(
         "--also",
         metavar="COL",
@@ -40,6 +40,12 @@ def add_answer_options(parser: ArgumentParser, data: str) -> None:
         "--force", action="store_true", help="replace FILE if it exists; DATA and the run's table never are"
     )
     add_file_options(parser)
+
+
+def add_point_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--point", metavar="N", type=int, help="another point of the front, counting from 0 for the smallest"
+    )
 
 
 def chosen(folder: Path, point: int | None) -> "tuple[Result, tuple[str, ...]]":
@@ -77,6 +83,17 @@ def stored_reading(origin: "Origin") -> "tuple[ReadOptions, Conventions | None]"
         )
     except msgspec.ValidationError as error:
         raise InputError(f"The run's journal is damaged: {error}.") from error
+
+
+def check_new(out: Path, force: bool, inputs: Iterable[str | Path | None]) -> None:
+    """That a file which is no table can be written there, and would replace none of the command's inputs."""
+    for path in (Path(path).expanduser() for path in inputs if path):
+        if out.exists() and path.exists() and out.samefile(path):
+            raise InputError(f"{out} is one of the inputs, and would be lost. Give another --out.")
+    if (out.exists() and not out.is_file()) or not Path(os.path.realpath(out)).parent.is_dir():
+        raise InputError(f"Cannot write {out}: it must be a file in a folder that exists.")
+    if os.path.lexists(out) and not force:
+        raise InputError(f"{out} exists. Give another --out, or --force to replace it.")
 
 
 def check_out(args: Namespace, origin: "Origin") -> None:

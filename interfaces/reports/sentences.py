@@ -148,10 +148,13 @@ def search_score(result: Result) -> str:
 
 def model(result: Result, point: int) -> str:
     """What predicts with a point of the front."""
-    blend = result.front[point].blend
-    if len(blend) < 2:
-        return next(iter(blend), result.learner)
-    *others, last = (f"{name} ({weight:.0%})" for name, weight in blend.items())
+    return blend(result.front[point].blend or {result.learner: 1.0})
+
+
+def blend(weights: dict[str, float]) -> str:
+    if len(weights) < 2:
+        return next(iter(weights))
+    *others, last = (f"{name} ({weight:.0%})" for name, weight in weights.items())
     return f"a blend of {', '.join(others)} and {last}"
 
 
@@ -162,11 +165,14 @@ def learner(result: Result) -> str:
 
 
 def threshold(result: Result) -> str:
+    return line_between(result.threshold, result.data.positive, result.metric, result.learner)
+
+
+def line_between(threshold: float | None, positive: str | None, metric: str, learner: str) -> str:
     """Where a balanced metric has put the line between the classes."""
-    if result.threshold is not None:
-        positive = quoted(result.data.positive or "")
-        where = f"{positive} is predicted where its probability is over {result.threshold:.3g}"
-    elif metric_named(result.metric).evens_classes and learner_named(result.learner).smoothed:
+    if threshold is not None:
+        where = f"{quoted(positive or '')} is predicted where its probability is over {threshold:.3g}"
+    elif metric_named(metric).evens_classes and learner_named(learner).smoothed:
         where = "the class is predicted whose probability is highest against its share of the rows"
     else:
         return ""

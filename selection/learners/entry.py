@@ -31,6 +31,7 @@ class Learner:
     weighs: bool = False  # Whether its model is a Weigher, so that its island can begin by eliminating.
     tunes: bool = False  # Whether its model is a Tuner.
     takes_weights: bool = False  # Whether it heeds the weights of rows.
+    made_of_rows: bool = False  # Whether what its trainer gives holds the training rows.
 
     proposals: int = 600  # What one island can afford in about the time that the others take.
     appraisals: int = 400  # Drops and swaps that an outer fold can afford.
@@ -43,6 +44,11 @@ class Learner:
     smoothed: bool = True  # Whether its search score is a metric's smooth substitute, where there is one.
     threaded: bool = True  # Whether it computes in the thread that asks, and not in another process.
     reads_text: bool = False  # Whether free text may be of use to it.
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether the training rows go wherever the model of a built-in learner does."""
+        return self.made_of_rows or not self.trainer
 
     def load(self) -> type[Model]:
         return resolve_name(self.model)

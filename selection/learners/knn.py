@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Masks, Split, kernel
 from ..data.table import Table
 from ..numerics.vectors import SINGLES, add_square, aligned, fill, load, padded, spread, store, where_less
+from .base import Tuning
 from .encoding import moments
 
 NEIGHBOURS = 10
@@ -25,13 +26,44 @@ _AT_ONCE = 4  # Training rows.
 
 
 @dataclass(frozen=True)
-class _Fold:
+class NeighboursFit:
+    """The one model that is made of its training rows."""
+
+    nominal: Masks
+    centres: Floats
+    scales: Floats
     training: Floats  # Groups of _AT_ONCE rows x features x _AT_ONCE, class by class.
-    testing: Floats  # Groups of SINGLES rows x features x SINGLES.
     ends: Ints  # Where each class's training rows end.
     worth: Floats  # For regression, each training row's target, less the mean.
     prior: Floats  # The shares of the classes, or the mean.
-    rows: int
+    kept: float  # What the votes count for. A trace of the prior settles ties, and no class is called impossible.
+    logarithmic = False
+
+    def outputs(self, values: Floats) -> Floats:
+        return self.votes(self.laid_out(values), len(values), np.ones((1, len(self.nominal)), bool))[0]
+
+    def laid_out(self, values: Floats) -> Floats:
+        """Groups of SINGLES rows x features x SINGLES."""
+        return _grouped(_coded(values, self.nominal, self.centres, self.scales), SINGLES)
+
+    def votes(self, testing: Floats, rows: int, masks: Masks) -> Floats:
+        votes = np.empty((len(masks), len(self.ends) + 1, len(testing) * SINGLES), np.float32)
+        _vote(self.training, testing, self.ends, self.worth, self.nominal, masks, votes)
+        return votes[:, :-1, :rows] / votes[:, -1:, :rows] * np.float32(self.kept) + self.prior
+
+
+def fit(table: Table, tuning: Tuning = ()) -> NeighboursFit:
+    if not table.kind.nominal:
+        ends, mean, kept = np.array([table.rows]), table.target.mean(), 1.0
+        worth, prior = table.target - mean, np.array([[mean]])
+    else:
+        table, kept = table.take(np.argsort(table.target, kind="stable")), 0.99
+        counts = np.bincount(table.target, minlength=len(table.classes))
+        ends, worth = np.cumsum(counts), np.ones(table.rows)
+        prior = (0.01 * counts / table.rows).astype(np.float32)[:, None]
+    coding = table.arity > 0, *moments(table.values)
+    training = _grouped(_coded(table.values, *coding), _AT_ONCE)
+    return NeighboursFit(*coding, training, ends, worth.astype(np.float32), prior, kept)
 
 
 class Neighbours:
@@ -40,48 +72,19 @@ class Neighbours:
     logarithmic = False
 
     def __init__(self, table: Table, splits: Sequence[Split]):
-        self._nominal = table.arity > 0
-        self._outputs = max(len(table.classes), 1)
-        self._numbers = not table.kind.nominal
-        self._folds = [_fold(table, train, test) for train, test in splits]
+        fits = ((fit(table.take(train)), test) for train, test in splits)
+        self._folds = [(own, own.laid_out(table.values[test]), len(test)) for own, test in fits]
 
     def predict(self, masks: Masks) -> tuple[Floats, Floats]:
-        parts = []
-        for fold in self._folds:
-            votes = np.empty((len(masks), len(fold.ends) + 1, len(fold.testing) * SINGLES), np.float32)
-            _vote(fold.training, fold.testing, fold.ends, fold.worth, self._nominal, masks, votes)
-            shares = votes[:, :-1, : fold.rows] / votes[:, -1:, : fold.rows]
-            # A trace of the prior settles ties, and no class is ever called impossible.
-            parts.append(shares + fold.prior if self._numbers else shares * np.float32(0.99) + fold.prior)
+        parts = [own.votes(testing, rows, masks) for own, testing, rows in self._folds]
         return np.concatenate(parts, axis=2), np.count_nonzero(masks, axis=1).astype(np.float64)
 
 
-def _fold(table: Table, train: Ints, test: Ints) -> _Fold:
-    if not table.kind.nominal:
-        ends, mean = np.array([len(train)]), table.target[train].mean()
-        worth, prior = table.target[train] - mean, np.array([[mean]])
-    else:
-        train = train[np.argsort(table.target[train], kind="stable")]
-        counts = np.bincount(table.target[train], minlength=len(table.classes))
-        ends, worth = np.cumsum(counts), np.ones(len(train))
-        prior = (0.01 * counts / len(train)).astype(np.float32)[:, None]
-    centres, scales = moments(table.values[train])
-
-    @np.errstate(over="ignore", invalid="ignore")
-    def coded(raw: Floats) -> Floats:
-        """A missing nominal value is a value of its own; a missing number is the mean."""
-        steps = np.rint(np.clip(np.nan_to_num((raw - centres) * scales), -FURTHEST, FURTHEST) * STEPS)
-        return np.where(table.arity > 0, np.nan_to_num(raw, nan=-1), steps)
-
-    training, testing = coded(table.values[train]), coded(table.values[test])
-    return _Fold(
-        _grouped(training, _AT_ONCE),
-        _grouped(testing, SINGLES),
-        ends,
-        worth.astype(np.float32),
-        prior,
-        len(test),
-    )
+@np.errstate(over="ignore", invalid="ignore")
+def _coded(values: Floats, nominal: Masks, centres: Floats, scales: Floats) -> Floats:
+    """A missing nominal value is a value of its own; a missing number is the mean."""
+    steps = np.rint(np.clip(np.nan_to_num((values - centres) * scales), -FURTHEST, FURTHEST) * STEPS)
+    return np.where(nominal, np.nan_to_num(values, nan=-1), steps)
 
 
 def _grouped(values: Floats, size: int) -> Floats:

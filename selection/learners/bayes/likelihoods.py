@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, kernel
 
-_FLOOR = 1e-75
+FLOOR = 1e-75
 
 
 @dataclass(frozen=True)
@@ -159,5 +159,5 @@ def _log_terms(
                 gap = multiple * step - means[f, c]
                 upper = _normal_cdf((gap + step / 2) / deviations[f, c])
                 mass = upper - _normal_cdf((gap - step / 2) / deviations[f, c])
-                terms[f, c, r] = math.log(mass if mass > _FLOOR else _FLOOR)
+                terms[f, c, r] = math.log(mass if mass > FLOOR else FLOOR)
     return terms

@@ -112,8 +112,9 @@ class Booster:
         growth.lay_out(codes, starts, usual, bases, np.empty((len(picks), FINE), np.int32), cells, ends)
         raw = aligned(self._truth.shape, np.float32)
         raw[:] = self._start[:, None]
-        splits, counts = np.empty((rounds, leaves - 1, 3), np.int32), np.empty(rounds, np.int64)
-        values, gains = np.empty((rounds, outputs, leaves), np.float32), np.zeros(len(picks))
+        # Zeros, since a model is handed on, and what a small tree leaves unwritten might else hold training rows.
+        splits, counts = np.zeros((rounds, leaves - 1, 3), np.int32), np.empty(rounds, np.int64)
+        values, gains = np.zeros((rounds, outputs, leaves), np.float32), np.zeros(len(picks))
         favours = np.ones((1, len(tops)), np.float32)
         if rules.favoured < 1:
             draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
