@@ -67,8 +67,8 @@ class Models:
             if self._table:
                 self._card(point)
         if self._material:
-            none = {"X": take(self._material.X, np.arange(0)), "target": np.empty(0), "weights": None}
-            return self.__dict__ | {"_material": replace(self._material, **none)}
+            X = take(self._material.X, np.arange(0))
+            return self.__dict__ | {"_material": replace(self._material, X=X, target=None, weights=None)}
         if warning := rows_warning(self._cards[0].blend if self._cards else (), "This pickle"):
             warnings.warn(warning, stacklevel=2)
         return self.__dict__ | {"_table": None}

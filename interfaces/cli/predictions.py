@@ -42,6 +42,7 @@ class RunModel:
         self.point = (self.result.choice or 0) if args.point is None else args.point
         self.learner = learner_named(self.result.learner)
         self._training = args.train or (origin.source and Path(origin.source.path))
+        self.inputs = [args.train, origin.source.path if origin.source else None]
 
     @cached_property
     def searched(self) -> Searched:
@@ -103,6 +104,7 @@ class FileModel:
             raise InputError("An exported model is one point of the front. Give --point to skerry export.")
         self._exported = Exported(args.folder.expanduser())
         self.card, self.predict = self._exported.card, self._exported.predict
+        self.inputs = [args.folder, args.train]
 
 
 def model_named(args: Namespace) -> RunModel | FileModel:

@@ -35,6 +35,7 @@ class Card(msgspec.Struct, frozen=True):
     reference: Reference
     positive: str | None = None
     threshold: float | None = None
+    weights: str | None = None  # The column that weighed the rows.
 
 
 def card_of(
@@ -65,9 +66,10 @@ def card_of(
         metric=result.metric,
         estimate=result.estimate if point == result.choice else None,
         outer_loss=own.outer_loss,
-        reference=reference_of(table, [places[name] for name in schema.names], target),
+        reference=reference_of(table, [places[name] for name in schema.names], target, len(classes)),
         positive=result.data.positive,
         threshold=result.threshold,
+        weights=result.data.weights,
     )
 
 

@@ -132,7 +132,7 @@ def _normal_terms(model: Likelihoods, numeric: Any, values: Tensor) -> Tensor:
 def _normal_cdf(t: Tensor) -> Tensor:
     """ONNX's Erf has only single precision, and no tails. But with u = 2 / (2 + z), erfc(z) is u exp(-z² + P(u))."""
 
-    def exact(x: Floats) -> Floats:
+    def exact(x: Any) -> Any:
         return np.log(erfcx(4 / (x + 1) - 2) * 2 / (x + 1))
 
     *lower, highest = np.polynomial.chebyshev.cheb2poly(

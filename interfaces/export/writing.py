@@ -23,8 +23,8 @@ def exported(model: Blend, card: Card) -> bytes:
         producer_version=card.version,
         doc_string=rows_warning(card.blend, "This file"),
     )
-    notes = {CARD: card} | ({"classes": card.labels} if card.labels else {})
-    notes = {key: msgspec.json.encode(value).decode() for key, value in notes.items()}
+    values = {CARD: card} | ({"classes": card.labels} if card.labels else {})
+    notes = {key: msgspec.json.encode(value).decode() for key, value in values.items()}
     onnx.helper.set_model_props(proto, notes | {CHECKSUM: BLANK})
     return sealed(proto.SerializeToString())
 

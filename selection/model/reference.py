@@ -19,7 +19,7 @@ _ROWS_A_COUNTER, _MOST_COUNTERS = 4, 4096
 
 
 class Spread(msgspec.Struct, frozen=True, array_like=True):
-    """Of one feature."""
+    """Of one column."""
 
     cuts: tuple[float, ...]  # The upper ends of a number's bins, but for the last. A category is its own bin.
     counts: tuple[int, ...]  # The rows in each bin, and lastly those without a value.
@@ -32,6 +32,7 @@ class Spread(msgspec.Struct, frozen=True, array_like=True):
 
 class Reference(msgspec.Struct, frozen=True):
     spreads: tuple[Spread, ...]
+    target: Spread
     # A count sketch: each distinct row adds 1 or -1 to one counter, which it shares with others. So it tells how many
     # of a table's rows were in training, and not whether any one of them was.
     sketch: tuple[int, ...]
@@ -44,14 +45,14 @@ class Reference(msgspec.Struct, frozen=True):
         return found, math.sqrt(len(keys) * float((ours * ours).mean()))
 
 
-def reference_of(table: Table, features: Sequence[int], target: Floats) -> Reference:
-    """`target` is the table's, coded as that of later rows will be."""
-    spreads = []
+def reference_of(table: Table, features: Sequence[int], target: Floats, classes: int) -> Reference:
+    """`target` is the table's, coded as that of later rows will be, which have so many `classes`."""
+    spreads: list[Spread] = []
     for places, block in table.blocks(np.array(features)):
         spreads += map(_spread, block.T, table.arity[places].tolist())
     keys, twins = distinct_rows(table, features, target)
     counters = min(_MOST_COUNTERS, max(1, len(keys) // _ROWS_A_COUNTER))
-    return Reference(tuple(spreads), tuple(_sketch(keys, counters).tolist()), twins)
+    return Reference(tuple(spreads), _spread(target, classes), tuple(_sketch(keys, counters).tolist()), twins)
 
 
 def distinct_rows(table: Table, features: Sequence[int], target: Floats) -> tuple[Ints, float]:

@@ -31,7 +31,13 @@ def compare(table, blend, later, extremes=False, balanced=False, most_rows=None)
     model = trained(table, np.arange(table.rows), features, parts, metric, extremes, most_rows)
     card = Card(
         *(FORMAT, "0", schema_of(table, Conventions()), table.names, table.classes, table.rows, 0),
-        *(dict.fromkeys(blend, 1.0), metric.name, None, None, reference_of(table, features, table.target)),
+        *(
+            dict.fromkeys(blend, 1.0),
+            metric.name,
+            None,
+            None,
+            reference_of(table, features, table.target, len(table.classes)),
+        ),
     )
     content = exported(model, card)
     onnx.checker.check_model(content, full_check=True)

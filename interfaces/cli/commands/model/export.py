@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
         )
     model = RunModel(args)
     check_exportable(model.learner.name)
-    check_new(args.out, args.force, [model.origin.source and model.origin.source.path, args.train])
+    check_new(args.out, args.force, model.inputs)
     write_model(model.blend(), model.card, args.out)
     size = f"{-(-args.out.stat().st_size // 1000):,} kB"
     done = f"Wrote {args.out} ({size}): {model_words.model(model.card)}."
