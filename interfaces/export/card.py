@@ -47,7 +47,7 @@ def card_of(
     labels: Sequence[object] = (),
 ) -> Card:
     """`order` has the table's classes that the model is to give, and `labels` their values, if they are not text."""
-    classes, target = tuple(table.classes[c] for c in order), table.target
+    classes, target = tuple(table.classes[c] for c in order), table.kind.plain(table.target)
     if classes:
         place = np.zeros(len(table.classes))
         place[list(order)] = range(len(order))

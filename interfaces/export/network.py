@@ -32,7 +32,8 @@ def graph_of(model: Blend, card: Card) -> GraphProto:
 
 
 def _of_numbers(model: Blend, card: Card, outputs: Tensor) -> list[ValueInfoProto]:
-    outputs.columns(0).op("Identity", name=PREDICTION)
+    kind = model.schema.kind
+    outputs.columns(0).op("Exp" if kind.by_likelihood and not kind.over_time else "Identity", name=PREDICTION)
     return [_declared(PREDICTION, float)]
 
 

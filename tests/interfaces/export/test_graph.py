@@ -21,11 +21,11 @@ from skerry.selection.records import Part
 from support import mixed_table
 
 BLENDS = [(name,) for name in LEARNERS] + [("linear", "kernel", "boost")]
-CASES = [(blend, c) for blend in BLENDS for c in ((0, 2, 3) if LEARNERS[blend[0]].regression else (2, 3))]
+CASES = [(blend, c) for blend in BLENDS for c in ((0, 2, 3) if LEARNERS[blend[0]].numbers else (2, 3))]
 
 
 def compare(table, blend, later, extremes=False, balanced=False, most_rows=None):
-    metric = RMSE if table.regression else BALANCED_ACCURACY if balanced else ACCURACY
+    metric = RMSE if not table.classes else BALANCED_ACCURACY if balanced else ACCURACY
     parts = [Part(learner=name, weight=1.0 + n) for n, name in enumerate(blend)]
     features = range(table.features)
     model = trained(table, np.arange(table.rows), features, parts, metric, extremes, most_rows)
@@ -47,7 +47,7 @@ def compare(table, blend, later, extremes=False, balanced=False, most_rows=None)
     }
     prediction, *probabilities = onnxruntime.InferenceSession(content).run(None, inputs)
     outputs = model.outputs(later)
-    if table.regression:
+    if not table.classes:
         return np.testing.assert_allclose(prediction, outputs[:, 0], rtol=1e-5, atol=1e-5)
     np.testing.assert_allclose(probabilities[0], outputs, atol=1e-5)
     runner_up, best = np.sort(outputs * (1 if model.tilt is None else model.tilt))[:, -2:].T
