@@ -15,10 +15,11 @@ from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics.base import ONE_SIDED, Metric
-from ..estimators.fitting import Material, columns_of, fitted
+from ..estimators.fitting import Material, columns_of, fitted, predicted, survival_by
 from ..estimators.later_rows import like_training
 from ..export.card import Card, card_of, check_exportable, rows_warning
 from ..tables.dataframes import take
+from ..tables.outcomes.times import asked_times
 from ..tables.schema import schema_of
 from ..tables.schema.rows import rows_of
 from ..text import cause_of
@@ -89,7 +90,7 @@ class Models:
 
     def predict(self, point: int, X: Any) -> np.ndarray:
         if self._material:
-            return self._model(point).predict(self._input(point, X))
+            return predicted(self._model(point), self._input(point, X))
         predictions = self._model(point).predictions(self._outputs(point, X))
         return predictions if self.labels is None else self.labels[predictions]
 
@@ -104,6 +105,15 @@ class Models:
         return shares / shares.sum(
             axis=1, keepdims=True
         )  # A class that was declared but has no row is left out.
+
+    def survival(self, point: int, X: Any, times: Any) -> Floats:
+        """Rows x times."""
+        times, notes = asked_times(times, self._result.data)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        if self._material:
+            return survival_by(self._model(point), self._input(point, X), times)
+        return self._model(point).baseline.survival(self._outputs(point, X)[:, 0], times)
 
     def _outputs(self, point: int, X: Any) -> Floats:
         return self._model(point).outputs(self._input(point, X))

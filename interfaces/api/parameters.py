@@ -20,10 +20,11 @@ from ..estimators.fitting import Material
 from ..importing import imported
 from ..tables.costs import costs_of
 from ..tables.dataframes import as_column, class_labels, feature_names, take, without_infinity
+from ..tables.outcomes.partners import halves_of
 from ..tables.preparation import Prepared, Roles, prepare
 from ..tables.reading.targets import check_target
 from ..tables.splitting import problem_with_splits
-from ..tables.task import asked_regression
+from ..tables.task import asked_kind
 from ..text import counted
 
 
@@ -33,16 +34,18 @@ class Request:
     prepared: Prepared
     estimator: UserEstimator | None
     names: tuple[str, ...]  # Of all the columns of X.
-    labels: Any  # The classes as y spells them, in the table's order. None for regression.
+    labels: Any  # The classes as y spells them, in the table's order. None if it has none.
 
 
-def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None) -> Request:
+def request_of(
+    selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None, exposure: Any = None
+) -> Request:
     """`selector` holds the parameters."""
-    y, weights = columns_beside(X, y, groups, weights)
+    y, beside = columns_beside(X, y, groups, weights, exposure)
     names, (learner, own) = feature_names(X), _learner(selector)
     roles = Roles(
         target=str(y.name),
-        regression=asked_regression(selector.task, own, selector.scoring),
+        kind=asked_kind(selector.task, own, selector.scoring, learner),
         independent=bool(selector.independent_rows),
         own_splits=any(
             folds is not None and not isinstance(folds, Integral) for folds in (selector.cv, selector.outer)
@@ -53,9 +56,7 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
         keep=named(selector.keep, X),
         together=[named(bundle, X) for bundle in selector.together or ()],
     )
-    prepared = prepare(
-        X, y, roles, learner, as_parameter, groups=groups, weights=weights, raw=own is not None
-    )
+    prepared = prepare(X, y, roles, learner, as_parameter, raw=own is not None, **beside)
     table, scoring = prepared.table, selector.scoring
     X = take(X, prepared.rows) if own is not None or roles.own_splits else X
     labels = class_labels(y.iloc[prepared.rows]) if table.kind.nominal else None
@@ -72,19 +73,33 @@ def request_of(selector: Bunch, X: Any, y: Any, groups: Any, weights: Any = None
     if own is None:
         return Request(problem, prepared, None, names, labels)
     check_task(learner.name, own, table)
-    material = Material(own, without_infinity(X), prepared.columns, table.target, labels, table.weights)
+    target, weights = table.kind.for_sklearn(table.target, table.weights)
+    material = Material(own, without_infinity(X), prepared.columns, target, labels, weights)
     return Request(
         problem, prepared, UserEstimator(learner.name.removeprefix("estimator:"), material), names, labels
     )
 
 
-def columns_beside(X: Any, y: Any, groups: Any, weights: Any) -> tuple[pd.Series, pd.Series | None]:
-    """The target and any weights, once they and the groups are known to fit X."""
+def columns_beside(
+    X: Any, y: Any, groups: Any, weights: Any, exposure: Any
+) -> tuple[pd.Series, dict[str, Any]]:
+    """The target, and the other columns as `prepare` takes them, once all are known to fit X."""
+    y, events = halves_of(y)
     check_target(y)
     check_consistent_length(X, np.empty(len(y := as_column(y, "target"))), groups)
-    if weights is not None and len(weights := as_column(weights, "sample_weight")) != len(y):
-        raise InputError(f"There are {len(y):,} rows and {len(weights):,} weights. Give one for each row.")
-    return y, weights
+
+    def fitting(values: Any, name: str, plural: str) -> pd.Series | None:
+        if values is not None and len(values := as_column(values, name)) != len(y):
+            raise InputError(
+                f"There are {len(y):,} rows and {len(values):,} {plural}. Give one for each row."
+            )
+        return values
+
+    weights, exposure = (
+        fitting(weights, "sample_weight", "weights"),
+        fitting(exposure, "exposure", "exposures"),
+    )
+    return y, {"groups": groups, "weights": weights, "events": events, "exposure": exposure}
 
 
 def _costs(given: Any, X: Any, prepared: Prepared) -> dict[str, float] | None:

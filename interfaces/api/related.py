@@ -11,7 +11,7 @@ from ...selection.filters import RELATED
 from ...selection.learners import AUTO, learner_named
 from ...selection.run.whole_table import verdict_on
 from ..tables.preparation import Roles, prepare
-from ..tables.task import asked_regression
+from ..tables.task import asked_kind
 from .columns import ColumnSelector
 from .parameters import as_parameter, columns_beside, named
 
@@ -25,7 +25,7 @@ class RelatedSelector(ColumnSelector):
         The share of false finds that is allowed among the features kept, on average.
     ignore, restore : list of names or positions
         Columns that are left out, or spared from being set aside as identifiers or constants.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "counts", "survival"}, optional
         By default it follows from the target.
     time_order : bool, default=False
         The rows are a series in time. Most are found without this.
@@ -66,21 +66,26 @@ class RelatedSelector(ColumnSelector):
         self.time_order = time_order
         self.independent_rows = independent_rows
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Rows of one of the `groups` count as one piece of evidence, and so do the copies that a weight stands for."""
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, exposure: Any = None
+    ) -> Self:
+        """Rows of one of the `groups` count as one piece of evidence, and so do the copies that a weight stands for.
+
+        `y` and `exposure` are as `IslandSelector.fit` takes them.
+        """
         X = self._to_fit(X, y)
         if not isinstance(self.fdr, Real) or not 0 < float(self.fdr) < 1:
             raise InputError(f"fdr must be a share between 0 and 1, such as 0.1, not {self.fdr!r}.")
-        y, weights = columns_beside(X, y, groups, sample_weight)
+        y, beside = columns_beside(X, y, groups, sample_weight, exposure)
         roles = Roles(
             target=str(y.name),
-            regression=asked_regression(self.task, None, None),
+            kind=asked_kind(self.task, None, None),
             ignore=named(self.ignore, X),
             restore=named(self.restore, X),
             independent=bool(self.independent_rows or self.time_order),
             trust_extremes=True,  # The tests go by ranks, to which no value is wild.
         )
-        prepared = prepare(X, y, roles, learner_named(AUTO), as_parameter, groups=groups, weights=weights)
+        prepared = prepare(X, y, roles, learner_named(AUTO), as_parameter, **beside)
         self._tell(prepared)
         in_time_order = bool(self.time_order) or prepared.times is not None
         verdict, _ = verdict_on(prepared.table, RELATED, in_time_order=in_time_order)

@@ -28,12 +28,14 @@ from ..estimators import UserEstimator
 from ..local.threads import cores, run_locally
 from ..progress import Progress
 from ..reports import evidence, report
-from ..tables.task import asked_regression
+from ..tables.preparation import Level
+from ..tables.task import asked_kind
 from ..text import printable
 from . import frames, plots
 from .columns import ColumnSelector, as_pandas
 from .models import Models, scorer_for
 from .parameters import Request, request_of
+from .scoring import paired_score
 
 _FEWEST_CELLS_FOR_THREADS = 3_000  # On fewer, threads only pass Python's lock to and fro.
 
@@ -53,7 +55,8 @@ class IslandSelector(ColumnSelector):
     outer : int or splitter, optional
         The folds behind the estimate: by default 10, and down to 3 on a long table. 0 skips the estimate.
     scoring : str or scorer, optional
-        By default accuracy; balanced accuracy if one class has over 80% of the rows; RMSE for regression.
+        By default accuracy; balanced accuracy if one class has over 80% of the rows; RMSE for regression;
+        Poisson deviance for counts; Harrell's C for survival times, which also have "uno_c" and "ibs".
     tolerance : float, optional
         The share of the gain over guessing that may be given up for a smaller subset. Raise it for fewer features.
     max_features : int, optional
@@ -65,7 +68,7 @@ class IslandSelector(ColumnSelector):
         Columns that are forced in, left out, or spared from being set aside as identifiers or constants.
     together : list of lists of names or positions
         Sets of columns that are kept or dropped as one.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "counts", "survival"}, optional
         By default it follows from the estimator, the metric or the target.
     independent_rows : bool, default=False
         Shuffle rows even if they look like copies, a series in time, or rows of one person.
@@ -171,18 +174,31 @@ class IslandSelector(ColumnSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, **fit_params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        exposure: Any = None,
+        **fit_params: Any,
+    ) -> Self:
         """Search. Rows of one of the `groups` are never on both sides of a split.
 
         A `sample_weight` of 2 counts a row as two copies of it would, kept on one side of every split.
+
+        For survival times, `y` is a structured array of a boolean event and a time, as in scikit-survival. With an
+        `exposure`, it holds the counts or amounts that came about over that.
 
         Ctrl-C stops the search, and leaves the selector fitted with the best subset so far and a warning.
         """
         for name in (name for name, value in fit_params.items() if value is not None):
             raise InputError(f"IslandSelector does not support {name}, and will not ignore it. Leave it out.")
         X = self._to_fit(X, y)
-        request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups, sample_weight)
+        request = request_of(Bunch(**self.get_params(deep=False)), X, y, groups, sample_weight, exposure)
         self._tell(request.prepared)
+        if (target := request.prepared.notes[0]).level == Level.NOTICE:
+            self._say(target.text)
         ledger, self._interrupted = Ledger(request.problem), False
         try:
             self._search(ledger, request.estimator)
@@ -206,7 +222,10 @@ class IslandSelector(ColumnSelector):
         return self.transform(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """By the chosen point's model, fitted on the chosen columns of the rows that `fit` saw."""
+        """By the chosen point's model, fitted on the chosen columns of the rows that `fit` saw.
+
+        For counts it is a rate, for one unit of exposure. For survival times it is a risk: the higher, the earlier.
+        """
         X = as_pandas(self._chosen(X))
         return self._models.predict(self._point, X)
 
@@ -216,9 +235,16 @@ class IslandSelector(ColumnSelector):
         X = as_pandas(self._chosen(X))
         return self._models.probabilities(self._point, X, self.classes_)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """By `scoring`, or else accuracy or R², as in scikit-learn. Higher is better."""
+    def predict_survival(self, X: Any, times: Any) -> np.ndarray:
+        """Rows x `times`: the chance that the event has not come by then."""
+        X = as_pandas(self._chosen(X))
+        return self._models.survival(self._point, X, times)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """By `scoring`, or else accuracy, R², Harrell's C or the share of the deviance explained. Higher is better."""
         check_is_fitted(self)
+        if self.result_.data.target_kind.partner or exposure is not None:
+            return paired_score(self, self._metric, X, y, sample_weight, exposure)
         regression = not self.result_.data.classes
         metric = self._metric if self.scoring else metric_named("r2" if regression else "accuracy")
         labels = None if regression else self._models.labels
@@ -269,8 +295,8 @@ class IslandSelector(ColumnSelector):
         if self.__sklearn_is_fitted__():
             return not hasattr(self, "classes_")
         with suppress(InputError):  # It is for `fit` to refuse a parameter.
-            if (asked := asked_regression(self.task, self.estimator, self.scoring)) is not None:
-                return asked
+            if asked := asked_kind(self.task, self.estimator, self.scoring):
+                return not asked.nominal
             if isinstance(self.estimator, str) and not learner_named(self.estimator).predicts(NUMBERS):
                 return False
         return None

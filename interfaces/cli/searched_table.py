@@ -38,11 +38,14 @@ def searched(path: Path, started: Started, result: Result, features: Sequence[st
         )
     roles = Roles(
         result.data.target,
-        not result.data.classes,
+        result.data.target_kind,
         weight=result.data.weights,
         time=source.time if source else None,
         only=started.names,
         independent=True,
+        event=result.data.partner if result.data.event else None,
+        event_value=result.data.event,
+        exposure=None if result.data.event else result.data.partner,
     )
     try:
         prepared = load(path, options, roles, learner_named(result.learner))

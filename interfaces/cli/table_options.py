@@ -25,8 +25,19 @@ def add_table_options(parser: ArgumentParser) -> None:
     add("--target", metavar="COL", help="the column to predict (default: the last)")
     add(
         "--task",
-        choices=["classification", "regression"],
-        help="whether the target holds classes or a quantity (default: guessed, and stated)",
+        choices=["classification", "regression", "counts", "survival"],
+        metavar="KIND",
+        help="classification, regression, counts or survival (default: guessed, and stated)",
+    )
+    add(
+        "--event",
+        metavar="COL",
+        help="the target is a survival time, and this says whether the event came then; COL=VALUE names the event",
+    )
+    add(
+        "--exposure",
+        metavar="COL",
+        help="the target is a count or an amount, which came about over this exposure",
     )
     add("--groups", metavar="COL", help="rows with the same value here are never on both sides of a split")
     add("--weight", metavar="COL", help="how much each row counts: a weight of 2 is as two copies of the row")
@@ -95,7 +106,7 @@ def load_table(args: Namespace) -> "Prepared":
     from ..importing import imported
     from ..tables.loading import load
     from ..tables.preparation import Roles
-    from ..tables.task import asked_regression
+    from ..tables.task import asked_kind
 
     given = vars(args)
     learner, estimator = learner_named(given.get("learner") or AUTO), None
@@ -104,7 +115,9 @@ def load_table(args: Namespace) -> "Prepared":
             estimator = imported(learner.name, "fit")
     roles = Roles(
         target=args.target,
-        regression=asked_regression(args.task, estimator, given.get("metric")),
+        kind=asked_kind(args.task, estimator, given.get("metric"), learner),
+        event=args.event,
+        exposure=args.exposure,
         groups=args.groups,
         weight=args.weight,
         time=given.get("time_column"),

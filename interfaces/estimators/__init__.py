@@ -24,7 +24,7 @@ from ...selection.searches import search_class
 from ...selection.searches.scored import pack
 from ..importing import imported
 from ..tables.reading.grid import sparse_columns
-from ..tables.task import task_of_estimator
+from ..tables.task import kind_of_estimator
 from ..text import duration
 from .fitting import Failure, Material, weight_parameter
 from .patience import OUT_OF_TIME, Patience
@@ -148,13 +148,14 @@ def material_of(name: str, table: Table) -> Material:
     check_task(name, estimator, table)
     numbered = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in table.classes)
     labels = np.array([int(c) for c in table.classes]) if numbered else np.array(table.classes, dtype=object)
+    target, weights = table.kind.for_sklearn(table.target, table.weights)
     return Material(
         estimator,
         as_frame(table.values, table),
         np.arange(table.features),
-        table.target,
+        target,
         labels if table.kind.nominal else None,
-        table.weights,
+        weights,
     )
 
 
@@ -172,11 +173,13 @@ def as_frame(values: Any, schema: Table) -> pd.DataFrame:
 
 
 def check_task(name: str, estimator: Any, table: Table) -> None:
-    if task_of_estimator(estimator) is table.kind.nominal:
-        does, has = ("a quantity", "classes") if table.kind.nominal else ("classes", "a quantity")
+    own, kind = kind_of_estimator(estimator), table.kind
+    if own and own.nominal != kind.nominal:
+        does, has = ("a quantity", "classes") if kind.nominal else ("classes", "a quantity")
         raise InputError(f'{name} predicts {does}, and "{table.target_name}" is read as {has}.')
-    if table.weights is not None and not weight_parameter(estimator):
-        raise InputError(f"{name} cannot take weights: its fit has no sample_weight.")
+    if kind.for_sklearn(table.target, table.weights)[1] is not None and not weight_parameter(estimator):
+        what = "weights" if table.weights is not None else "an exposure, which weighs each row's rate"
+        raise InputError(f"{name} cannot take {what}: its fit has no sample_weight.")
 
 
 def _samples(problem: Problem, rng: np.random.Generator) -> Iterator[Ints]:

@@ -4,6 +4,7 @@ import copy
 import inspect
 import random
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ...selection.arrays import Floats, Ints, Split
+from ...selection.errors import InputError
 from ...selection.metrics.base import Metric
 from ..tables.dataframes import take
 
@@ -22,8 +24,8 @@ class Material:
     estimator: Any
     X: Any  # The user's own DataFrame, array or sparse matrix.
     places: Ints  # The column of X behind each feature of the table.
-    target: Any  # As the table has it.
-    labels: Any  # The classes as the user spells them, or None for regression.
+    target: Any  # As scikit-learn takes it, but for classes as their indices.
+    labels: Any  # The classes as the user spells them, or None if there are none.
     weights: Floats | None = None
 
 
@@ -33,6 +35,7 @@ class Request:
     splits: Sequence[Split]
     metric: Metric
     evidence: bool  # Whether to spend time on probabilities or margins.
+    times: Floats | None = None  # At which the chances of surviving are wanted.
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Answer:
     """About the splits' test rows, end to end."""
 
     predictions: Floats  # Class indices, or values.
-    evidence: Floats | None  # Rows x classes.
+    evidence: Floats | None  # Rows x classes, or x the risk and the chances of surviving.
     probabilities: bool  # Whether the evidence is such.
     scores: Floats | None  # For each split, if the metric is the user's own scorer.
 
@@ -61,8 +64,12 @@ def answer(material: Material, request: Request) -> Answer:
         random.seed(0)
         np.random.seed(0)
         model, unseen = _fit(material, take(X, train), y[train], train), take(X, test)
-        predicted = np.asarray(model.predict(unseen)).reshape(len(test))
-        predictions.append(predicted.astype(float) if labels is None else _indices(predicted, labels))
+        own = np.asarray(predicted(model, unseen)).reshape(len(test))
+        predictions.append(own.astype(float) if labels is None else _indices(own, labels))
+        if request.times is not None:
+            # Only some metrics need the curves, and only some estimators have them.
+            with nullcontext() if request.metric.needs_probabilities else suppress(InputError):
+                evidence.append(np.column_stack([own, survival_by(model, unseen, request.times)]))
         if request.evidence and labels is not None:
             evidence.append(_evidence(model, unseen, labels, predictions[-1]))
         if scorer is not None:
@@ -73,7 +80,7 @@ def answer(material: Material, request: Request) -> Answer:
             weights = None if material.weights is None else material.weights[test]
             scores.append(scored(scorer, model, unseen, y[test], weights) if defined else np.nan)
     probabilities = hasattr(model, "predict_proba")
-    if request.metric.needs_probabilities and not probabilities:
+    if request.metric.needs_probabilities and labels is not None and not probabilities:
         raise ValueError(f"{request.metric.loss_name} needs predict_proba, which the estimator lacks")
     if not all(np.isfinite(part).all() for part in predictions) or any(
         np.isnan(part).any() for part in evidence
@@ -91,6 +98,22 @@ def fitted(material: Material, features: Ints) -> Any:
     """The estimator itself, fitted on all rows, in this process."""
     y = material.target if material.labels is None else material.labels[material.target]
     return _fit(material, columns_of(material.X, material.places[features]), y, np.arange(len(y)))
+
+
+def predicted(model: Any, X: Any) -> Any:
+    """Some of scikit-survival's models predict a time. Turned round, that is a risk like the others'."""
+    return model.predict(X) if getattr(model, "_predict_risk_score", True) else -model.predict(X)
+
+
+def survival_by(model: Any, X: Any, times: Floats) -> Floats:
+    """Rows x times, from the step functions of one of scikit-survival's models."""
+    try:
+        curves = model.predict_survival_function(X)
+    except (AttributeError, ValueError) as error:
+        raise InputError(f"The estimator gives no chances of surviving: {error}") from error
+    return np.array(
+        [np.append(1, curve(curve.x))[np.searchsorted(curve.x, times, "right")] for curve in curves]
+    )
 
 
 def columns_of(X: Any, places: Ints) -> Any:

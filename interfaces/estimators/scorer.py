@@ -29,6 +29,7 @@ class EstimatorScorer:
         """`scored` is told the features, score and loss of each subset as soon as they are known."""
         self._scored = scored
         self._ask, self._columns, self._splits, self._metric = ask, columns, splits, metric
+        self._kind, self._times = table.kind, table.kind.times(table.target) if table.kind.over_time else None
         self._classes = np.arange(len(table.classes))
         self._judge = metric.judge(table, splits) if metric.scorer is None else Judge(table, splits, metric)
         self._counted = bool(
@@ -38,8 +39,9 @@ class EstimatorScorer:
     def score(self, masks: Masks) -> Floats:
         scores = np.full((len(masks), 3), FAILED)
         scores[:, 2] = masks.sum(axis=1)
+        wanted = self._metric.scorer is None if self._kind.nominal else self._metric.needs_probabilities
         for row, mask in enumerate(masks):
-            scores[row, :2] = self._scores(mask, self._answer(mask, evidence=self._metric.scorer is None))
+            scores[row, :2] = self._scores(mask, self._answer(mask, evidence=wanted))
         return scores
 
     def works(self) -> bool:
@@ -72,7 +74,8 @@ class EstimatorScorer:
         )
 
     def _answer(self, mask: Masks, evidence: bool) -> Answer | Failure:
-        return self._ask(Request(self._columns[mask], self._splits, self._metric, evidence))
+        times = self._times if evidence else None
+        return self._ask(Request(self._columns[mask], self._splits, self._metric, evidence, times))
 
     def _loss(self, answer: Answer) -> float:
         if self._metric.scorer is None:
@@ -89,8 +92,10 @@ class EstimatorScorer:
     def _outputs(self, answer: Answer) -> Floats:
         """1 x classes x rows, as a built-in learner would give them, but true to the estimator's `predict`."""
         if answer.evidence is None:
-            return answer.predictions[None, None]
+            return self._kind.outputs(answer.predictions)[None, None]
         outputs = answer.evidence.T
+        if not self._kind.nominal:
+            return outputs[None]
         if self._counted:
             outputs = self._classes[:, None] == answer.predictions
         elif self._metric.needs_order and self._metric.two_classes:

@@ -15,6 +15,12 @@ _MEANINGS = {
     "1 - ROC AUC": "how often it put two rows of different classes in the wrong order",
     "1 - F1": "a blend of missed cases and false alarms, from 0 for none to 1",
     "1 - macro F1": "a blend of missed cases and false alarms in every class, from 0 for none to 1",
+    "1 - Harrell's C": "how often it gave the higher risk to the row that lasted longer",
+    "1 - Uno's C": "how often it gave the higher risk to the row that lasted longer",
+    "integrated Brier score": "the average of the squared misses of its chances of surviving",
+    "Poisson deviance": "how far the counts were from those that it expected",
+    "Gamma deviance": "how far the amounts were from those that it expected",
+    "Tweedie deviance": "how far the amounts were from those that it expected",
     "log loss": "a penalty for being unsure, and a large one for being sure and wrong",
 }
 

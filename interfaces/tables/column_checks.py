@@ -48,6 +48,9 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
     `spared` columns stay whatever they hold. So does free text, if the learner `reads_text`.
     """
     _check_classes(table)
+    # Of a pair, either half may be given away: the time or the rate, and which rows have an event at all.
+    targets = [(table.kind.plain(table.target), not table.kind.nominal)]
+    targets += [(table.kind.strata(table.target), False)] if table.kind.partner else []
     # The rare columns of a sparse table are nothing but features, unless they are empty.
     empty = np.setdiff1d(np.arange(table.features), table.filled(1e-12))
     aside, leaks = {table.names[c]: CONSTANT for c in empty if table.names[c] not in spared}, []
@@ -56,7 +59,7 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
         # One value with gaps is not constant: a ticked box looks like that.
         constant = (present == 0) | (block == block[0]).all(axis=0)
         counter = np.isin(block[0], (0, 1)) & (block[-1] - block[0] >= table.rows - 1)
-        telling = _tells_the_target(block, table.target, not table.kind.nominal)
+        telling = np.any([_tells_the_target(block, *target) for target in targets], axis=0)
         for place, column in enumerate(columns.tolist()):
             name, values, categories = table.names[column], block[:, place], table.categories[column]
             reason = None
@@ -72,7 +75,11 @@ def check_columns(table: Table, spared: Collection[str] = (), *, reads_text: boo
                 reason = IDENTIFIER
             if reason and name not in spared and not (reads_text and reason == FREE_TEXT):
                 aside[name] = reason
-            elif _names_the_class(values, table) if categories else telling[place]:
+            elif (
+                any(_names_the_class(values, target) for target, _ in targets)
+                if categories
+                else telling[place]
+            ):
                 leaks.append(name)
     kept = np.array([column for column, name in enumerate(table.names) if name not in aside], dtype=np.int64)
     if aside and not len(kept):
@@ -148,13 +155,13 @@ def _tells_the_target(block: Floats, target: np.ndarray, regression: bool) -> np
     return apart & ((classes_with_gaps <= 1) | (np.isnan(ordered).mean(axis=1) < 0.1))
 
 
-def _names_the_class(codes: Floats, table: Table) -> bool:
+def _names_the_class(codes: Floats, target: np.ndarray) -> bool:
     """Whether each value of a nominal column, with "missing" for one, goes with a single target."""
     cells = np.nan_to_num(codes, nan=-1).astype(np.int64) + 1
-    one_target = np.zeros(cells.max() + 1, dtype=table.target.dtype)
-    one_target[cells] = table.target
-    varied = (table.target != table.target[0]).any()
-    return bool(varied and (one_target[cells] == table.target).all()) and 2 * _distinct(codes) <= table.rows
+    one_target = np.zeros(cells.max() + 1, dtype=target.dtype)
+    one_target[cells] = target
+    varied = (target != target[0]).any()
+    return bool(varied and (one_target[cells] == target).all()) and 2 * _distinct(codes) <= len(target)
 
 
 def leak_lines(table: Table, leaks: list[str]) -> list[str]:

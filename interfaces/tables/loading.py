@@ -23,7 +23,8 @@ def load(path: Path, options: ReadOptions, roles: Roles, learner: Learner) -> Pr
     roles = replace(roles, weight=roles.weight or (weight if weight not in roles.ignore else None))
     named = chain(roles.ignore, roles.restore, roles.keep, roles.only, *roles.together)
     if numbers and numbers not in {
-        str(name).lower() for name in (*named, roles.groups, roles.time, roles.weight)
+        str(name).lower()
+        for name in (*named, roles.groups, roles.time, roles.weight, roles.event, roles.exposure)
     }:
         roles = replace(roles, ignore=[*roles.ignore, numbers])
         remarks.append(

@@ -13,10 +13,14 @@ from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import Learner
 from ...selection.run.definition import check_table
+from ...selection.targets.base import Kind
 from ..text import counted, find_name, listed, printable, quoted
 from .column_checks import CONSTANT, Checked, check_columns, leak_lines
 from .dataframes import as_column, as_features, feature_names, finite, rows_with_target, take, to_table
 from .oddities import linear_leak, wild_cells
+from .outcomes.halves import OTHER_HALF, beside_survival, other_halves
+from .outcomes.kinds import kind_for, target_line
+from .outcomes.partners import events_in, exposures_in, paired
 from .reading.cells import interpret_text
 from .reading.forms import Conventions
 from .schema import with_kinds
@@ -26,7 +30,6 @@ from .weights import rows_with_weight, with_weights
 
 # How the user would give an option, with a value or without: `--task regression`, or `task="regression"`.
 Spelling = Callable[[str, str], str]
-_MOST_LIKELY_CLASSES = 100  # Whole numbers with more values are hardly ever classes.
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Roles:
     """What the user says each column is for, with names as they were typed."""
 
     target: str | None = None
-    regression: bool | None = None
+    kind: Kind | None = None
     groups: str | None = None
     weight: str | None = None
     time: str | None = None
@@ -50,6 +53,9 @@ class Roles:
     )
     trust_extremes: bool = False
     only: Sequence[str] = ()  # If given, exactly these are the features.
+    event: str | None = None  # It may be typed as COLUMN=VALUE.
+    event_value: str | None = None
+    exposure: str | None = None
 
 
 class Level(IntEnum):
@@ -96,11 +102,13 @@ def prepare(
     *,
     groups: Any = None,
     weights: Any = None,
+    events: pd.Series | None = None,
+    exposure: pd.Series | None = None,
     complaints: Mapping[str, str] | None = None,
     conventions: Conventions | None = None,
     raw: bool = False,
 ) -> Prepared:
-    """X is a DataFrame, an array or a sparse matrix. `groups` and `weights` are given if no column holds them.
+    """X is a DataFrame, an array or a sparse matrix. The next four are given if no column holds them.
 
     `complaints` come from a reader that has already told numbers from words, and say which columns cannot be used
     as they are. That reader also gives its `conventions`. `raw` says that the learner will be given X itself, and so
@@ -123,15 +131,47 @@ def prepare(
     if both := sorted(spared.intersection(ignored)):
         raise InputError(f"{quoted(both[0])} is both ignored and asked for.")
     group, time, weight = (name and find(name) for name in (roles.groups, roles.time, roles.weight))
-    unused = {*ignored, *({group, time, weight} - spared)}
+    typed_event, event_value = _event_role(roles, names)
+    event, exposed = (name and find(name) for name in (typed_event, roles.exposure))
+    if event in spared:
+        raise InputError(f"{quoted(event)} is the event, so it cannot be a feature too.")
+    events, exposure = X[event] if event else events, X[exposed] if exposed else exposure
+    unused = {*ignored, *({group, time, weight, event, exposed} - spared)}
+    passed = {name for name in (*unused, *spared) if name}
+
+    def as_survival(times: str, status: str) -> str:
+        if complaints is None:
+            return f"give y as a structured array of {quoted(status)} and {quoted(times)}"
+        return f"give {spell('target', quoted(times))} {spell('event', quoted(status))}"
+
+    halves, of_halves = (
+        other_halves(X, y, passed, as_survival) if events is None and exposure is None else ([], None)
+    )
+    unused.update(halves)
     faults = {
         name: fault
         for name, fault in (complaints or {}).items()
-        if name not in unused or name in (time, weight)
+        if name not in unused or name in (time, weight, event, exposed)
     }
     _refuse(faults, raw)
 
     rows, remarks = rows_with_target(y)
+    kind, partner = (
+        kind_for(y.iloc[rows], roles.kind, learner, events is not None, exposure is not None),
+        None,
+    )
+    if events is not None:
+        way = (
+            f"Say so with {spell('event', quoted(f'{event}=VALUE'))}."
+            if event
+            else "Make it True for an event."
+        )
+        partner = events_in(events, rows, event_value, way)
+        remarks += beside_survival(X, y, passed)
+    elif exposure is not None:
+        partner = exposures_in(exposure, rows)
+    if partner:
+        rows, remarks = partner.rows, remarks + partner.notes
     weights = X[weight] if weight else weights
     if weights is not None:
         weights = as_column(weights, "sample_weight")
@@ -157,7 +197,8 @@ def prepare(
         _refuse(faults, raw)
         remarks += faults.values() if raw else mended
     X, infinite = finite(X, used_names)
-    whole = to_table(X, y, groups, regression=roles.regression, names=used_names)
+    whole = to_table(X, y, groups, regression=not kind.nominal, names=used_names)
+    whole = paired(whole, kind, partner, rows) if kind.partner else whole
     whole = whole if weights is None else with_weights(whole, weights.iloc[rows])
     dates, conventions = date_names(X), with_kinds(conventions or Conventions(), X)
     del X  # Setting columns aside may make another copy.
@@ -165,7 +206,9 @@ def prepare(
     check_table(checked.table)
     tie = None
     if not roles.independent:
-        tie = dependence(checked.table, [whole, *beside], [*dates, *dated], spared, bool(time))
+        tie = dependence(
+            checked.table.plain(), [whole.plain(), *beside], [*dates, *dated], spared, bool(time)
+        )
     del whole, beside
     table, columns = checked.table, used[checked.columns]
     prepared = Prepared(
@@ -173,7 +216,7 @@ def prepare(
         (),
         keep,
         together,
-        checked.aside,
+        checked.aside | dict.fromkeys(halves, OTHER_HALF),
         tuple(dates),
         names,
         given_rows,
@@ -214,6 +257,9 @@ def prepare(
         *(Note(text, Level.WARNING) for text in checked.cautions),
         *(Note(text, Level.ALARM) for text in _alarms(prepared, checked, roles, spell)),
     ]
+    if of_halves:
+        undo = f" {spell('restore', '')} brings a column back." if halves else ""
+        notes.append(Note(of_halves + undo, Level.ALARM if halves else Level.WARNING))
     return replace(prepared, notes=tuple(Note(printable(text), level) for text, level in notes))
 
 
@@ -242,7 +288,8 @@ def _alarms(prepared: Prepared, checked: Checked, roles: Roles, spell: Spelling)
     table, overrule = prepared.table, f"add {spell('trust_extremes', 'True')}"
     wild = [] if roles.trust_extremes else wild_cells(table, prepared.target.index, prepared.dates, overrule)
     return wild + (
-        leak_lines(table, [name for name in checked.leaks if name in table.names]) or linear_leak(table)
+        leak_lines(table, [name for name in checked.leaks if name in table.names])
+        or linear_leak(table.plain())
     )
 
 
@@ -252,21 +299,18 @@ def _refuse(faults: Mapping[str, str], raw: bool) -> None:
 
 
 def _target_note(table: Table, y: pd.Series, roles: Roles, spell: Spelling) -> Note:
-    which = f"Target {quoted(y.name)}" + ("" if roles.target else " (the last column)")
-    guessed = roles.regression is None and y.dtype.kind in "iuf" and y.nunique() > 2
-    if not table.kind.nominal:
-        hint = f" If its numbers are classes, add {spell('task', 'classification')}." if guessed else ""
-        doubtful = (
-            guessed and y.nunique() <= _MOST_LIKELY_CLASSES and (table.target == np.round(table.target)).all()
-        )
-        text = f"{which}: regression, from {table.target.min():g} to {table.target.max():g}.{hint}"
-        return Note(text, Level.WARNING if doubtful else Level.DETAIL)
-    counts = np.bincount(table.target)
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shown = ", ".join(f"{quoted(table.classes[c])} {counts[c]:,}" for c in order[:5])
-    more = "..." if len(order) > 5 else ""
-    hint = f" If it is a quantity, add {spell('task', 'regression')}." if guessed else ""
-    return Note(f"{which}: {counted(len(order), 'class', 'classes')} ({shown}{more}).{hint}", Level.DETAIL)
+    text, doubt = target_line(table, y, roles.kind, spell)
+    return Note(
+        f"Target {quoted(y.name)}{'' if roles.target else ' (the last column)'}: {text}", Level(doubt)
+    )
+
+
+def _event_role(roles: Roles, names: Sequence[str]) -> tuple[str | None, str | None]:
+    """The column as it was typed, and any value that was typed after it."""
+    if roles.event and roles.event_value is None and "=" in roles.event and roles.event not in names:
+        column, _, value = roles.event.partition("=")
+        return column, value
+    return roles.event, roles.event_value
 
 
 def _aside_note(checked: Checked, spell: Spelling) -> Note:

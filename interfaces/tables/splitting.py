@@ -189,6 +189,8 @@ class _Cutter:
                 None if c is None else c.to_numpy()[rows]
                 for c in (self._prepared.target, self._prepared.groups)
             )
+            if (table := self._prepared.table).kind.partner and "Stratified" in type(splitter).__name__:
+                target = table.kind.strata(table.target[rows])
             for train, test in splitter.split(self._shown(splitter, rows), target, groups):
                 yield rows[train], rows[test]
 

@@ -17,19 +17,24 @@ _WIDEST = (
 
 def rows_with_weight(weights: pd.Series, rows: Ints) -> tuple[Ints, list[str]]:
     """Those of `rows` that count at all, and a note if some do not."""
-    name, given = quoted(weights.name), weights.iloc[rows]
-    numbers = _numbers(given)
-    for place in np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0))):
-        cell = "nothing" if pd.isna(given.iloc[place]) else quoted(given.iloc[place])
-        raise InputError(
-            f"A weight must be a number of 0 or more, and {name} has {cell} in row {given.index[place]}."
-        )
+    name, numbers = quoted(weights.name), amounts_in(weights.iloc[rows], "A weight")
     counting = numbers > numbers.max(initial=0) / _WIDEST
     if not counting.any():
         raise InputError(f"Every weight in {name} is zero. At least some rows must count.")
     if counting.all():
         return rows, []
     return rows[counting], [f"Dropped {counted(len(rows) - counting.sum(), 'row')} whose {name} is 0."]
+
+
+def amounts_in(column: pd.Series, what: str) -> np.ndarray:
+    """Its numbers, if all are 0 or more."""
+    numbers = _numbers(column)
+    for place in np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0))):
+        cell = "nothing" if pd.isna(column.iloc[place]) else quoted(column.iloc[place])
+        raise InputError(
+            f"{what} must be a number of 0 or more, and {quoted(column.name)} has {cell} in row {column.index[place]}."
+        )
+    return numbers
 
 
 def with_weights(table: Table, weights: pd.Series) -> Table:

@@ -39,6 +39,7 @@ class Data(msgspec.Struct, frozen=True):
     kind: Literal[*KINDS] | None = None  # type: ignore[valid-type]  # Of the target. Before 0.3.0, `classes` alone told it.
     partner: str | None = None  # The column of events or exposures that completes the target.
     event: str | None = None  # The value of that column which stands for the event.
+    longest: float | None = None  # Of survival times.
 
     @property
     def target_kind(self) -> Kind:
@@ -141,6 +142,7 @@ def result_of(ledger: Ledger) -> Result:
             table.kind.name,
             table.partner_name,
             table.event,
+            float(table.kind.plain(table.target).max()) if table.kind.over_time else None,
         ),
         selected=named(members[choice].features) if members and (honest is None or honest.signal) else (),
         front=tuple(

@@ -50,7 +50,8 @@ def add_search_options(parser: ArgumentParser) -> None:
         "--metric",
         metavar="NAME",
         help="scikit-learn's name for it (default: accuracy; balanced_accuracy if one class has over 80%% of "
-        "the rows; RMSE for regression)",
+        "the rows; RMSE for regression; Poisson deviance for counts; Harrell's C for survival times, "
+        "which also have uno_c and ibs)",
     )
     option("--seed", type=int, metavar="N", help="seeds every random choice (default: 0)")
     option(

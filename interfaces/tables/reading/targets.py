@@ -1,4 +1,4 @@
-"""Targets that are neither classes nor one number, which would give a wrong answer if they were taken for either."""
+"""Columns that are neither classes nor numbers, which would give a wrong answer if they were taken for either."""
 
 import re
 from collections import Counter
@@ -14,6 +14,7 @@ from .dates import CLOCK, DATE
 
 _DATES, _TIMES, _DURATIONS = "dates", "times", "durations"
 _LISTS = "lists, pairs or records"
+_CENSORED = "survival times, some of them censored"
 _INFERRED = {
     **dict.fromkeys(("datetime64", "datetime", "date", "period"), _DATES),
     **dict.fromkeys(("timedelta64", "timedelta"), "times or durations"),
@@ -43,7 +44,8 @@ def check_target(y: Any, as_classes: str = "make it a pandas category") -> None:
     if fields := getattr(getattr(y, "dtype", None), "names", None) or (y.ndim == 2 and y.shape[1] > 1):
         raise InputError(
             f"The target must be one column, and it has {len(fields) if isinstance(fields, tuple) else y.shape[1]}. "
-            "Skerry does not handle survival pairs, several labels or several outputs: select for one at a time."
+            "Skerry does not handle several labels or several outputs: select for one at a time. Survival times "
+            "go to a selector as a structured array of an event and a time."
         )
     if y.ndim not in (1, 2) or not y.size:
         return
@@ -53,6 +55,7 @@ def check_target(y: Any, as_classes: str = "make it a pandas category") -> None:
     if len(column) and (found := _unhandled(column)):
         kind, example, may_be_classes = found
         way_out = f" If each value is a class, {as_classes}." if may_be_classes else ""
+        way_out += " Put the times and the events in two columns, and see --event." * (kind == _CENSORED)
         raise InputError(
             f"{name} holds {kind}, such as {quoted(example)}. Skerry predicts a class or a number: name another "
             f"target, or work one out from this.{way_out}"
@@ -104,7 +107,7 @@ def _spelled(texts: Sequence[str]) -> tuple[str, str] | None:
     # R writes a time that is censored as 12+. A scale such as 1+ to 4+ is shorter.
     censored = [text for text in texts if text.endswith("+") and _NUMBER.fullmatch(text[:-1])]
     if len(censored) > 5 and all(_NUMBER.fullmatch(text.removesuffix("+")) for text in texts):
-        return "survival times, some of them censored", censored[0]
+        return _CENSORED, censored[0]
     for separator in ";|, ":
         if example := _combination(texts, separator):
             return "several labels in a cell", example

@@ -119,7 +119,7 @@ class Booster:
         if rules.favoured < 1:
             draws = stream(0, "favours").random((_FAVOURS, len(tops)), np.float32)
             favours = np.where(draws < rules.favoured, np.float32(1), np.float32(rules.favoured))
-        room: Any = (
+        room = (
             aligned((outputs, 2 * raw.shape[1]), np.float32),
             np.empty(rows + 1, np.uint32),
             np.empty(rows + 1, np.uint32),
@@ -131,10 +131,11 @@ class Booster:
         )
 
         def grow(truth: Floats, weights: Floats, first: int, trees: int, more: int) -> int:
+            rest: Any = (*room, splits[trees:], counts[trees : trees + more], values[trees:], gains, first)
             return growth.grow_trees(
                 *(codes, starts, usual, bases, cells, ends, truth, weights, raw, self._regression),
                 *(rules.rate, SHARE, self._prior_rows, self._fewest_rows, rules.evidence, favours),
-                *(*room, splits[trees:], counts[trees : trees + more], values[trees:], gains, first),
+                *rest,
             )
 
         count = self._grown(grow, raw, rounds)

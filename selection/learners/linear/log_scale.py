@@ -56,6 +56,7 @@ class Penalised:
             return likelihood.losses(outputs[None])[0] + (ridge * coefficients * coefficients).sum() / 2
 
         direction: Floats
+        before: Floats
         direction, before, last, least = (
             np.zeros(width),
             np.zeros(width),

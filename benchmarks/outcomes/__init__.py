@@ -1,0 +1,1 @@
+"""Survival times and counts, against their peers and against the truth."""
