@@ -21,7 +21,9 @@ RARE = np.random.default_rng(0).permutation(np.repeat([0, 1, 2, 3], [100, 14, 4,
 @pytest.fixture
 def read(tmp_path):
     def loaded(columns, learner="auto", **roles):
-        pd.DataFrame(TABLE.values, columns=TABLE.names).assign(**columns).to_csv(tmp_path / "t.csv", index=False)
+        pd.DataFrame(TABLE.values, columns=TABLE.names).assign(**columns).to_csv(
+            tmp_path / "t.csv", index=False
+        )
         return load(tmp_path / "t.csv", ReadOptions(), Roles(**roles), learner_named(learner))
 
     return loaded
@@ -77,14 +79,17 @@ def test_survival_that_cannot_be_handled_is_refused_by_name(read, columns, messa
 
 
 @pytest.mark.parametrize(
-    ("time", "status"), [("time", "status"), ("OS_MONTHS", "OS_STATUS"), ("futime", "fustat"), ("OS.time", "OS")]
+    ("time", "status"),
+    [("time", "status"), ("OS_MONTHS", "OS_STATUS"), ("futime", "fustat"), ("OS.time", "OS")],
 )
 def test_neither_half_is_predicted_from_the_other(read, time, status):
     for target, other in ((time, status), (status, time)):
         prepared = read({time: TIMES + 0.5, status: 1 * EVENTS}, target=target)
         assert prepared.table.names == TABLE.names
         assert f'--target "{time}" --event "{status}"' in told(prepared, Level.ALARM)
-        assert other in read({time: TIMES + 0.5, status: 1 * EVENTS}, target=target, restore=[other]).table.names
+        assert (
+            other in read({time: TIMES + 0.5, status: 1 * EVENTS}, target=target, restore=[other]).table.names
+        )
 
 
 def test_a_pair_that_only_may_be_one_is_kept_and_warned_of(read):
@@ -95,7 +100,9 @@ def test_a_pair_that_only_may_be_one_is_kept_and_warned_of(read):
 
 
 def test_a_copy_of_the_event_is_a_leak(read):
-    assert '"cause" alone predicts' in told(read({"e": EVENTS, "cause": 3 * EVENTS, "time": TIMES}, event="e"))
+    assert '"cause" alone predicts' in told(
+        read({"e": EVENTS, "cause": 3 * EVENTS, "time": TIMES}, event="e")
+    )
 
 
 def test_rows_with_no_exposure_are_dropped_and_a_negative_one_is_refused(read):

@@ -28,12 +28,16 @@ def selector(*learner, **options):
 def test_risks_and_chances_of_surviving():
     fitted = pickle.loads(pickle.dumps(selector().fit(X, y)))
     assert fitted.signal_
-    assert fitted.score(X, y) == pytest.approx(concordance_index_censored(y["event"], y["time"], fitted.predict(X))[0])
+    assert fitted.score(X, y) == pytest.approx(
+        concordance_index_censored(y["event"], y["time"], fitted.predict(X))[0]
+    )
     assert fitted.score(X, y) > 0.72
     chances, order = fitted.predict_survival(X, [0, 3, 9]), np.argsort(fitted.predict(X))
     assert (np.diff(chances, axis=1) < 0).all()
     assert (np.diff(chances[order], axis=0) <= 0).all()
-    np.testing.assert_allclose(chances.mean(axis=0), kaplan_meier(TABLE.target, np.ones(240), [0, 3, 9]), atol=0.04)
+    np.testing.assert_allclose(
+        chances.mean(axis=0), kaplan_meier(TABLE.target, np.ones(240), [0, 3, 9]), atol=0.04
+    )
     with pytest.warns(UserWarning, match="No row was followed beyond"):
         fitted.predict_survival(X, 1e6)
     with pytest.raises(InputError, match="0 or more"):
@@ -49,16 +53,20 @@ def test_other_metrics_with_groups_weights_and_costs(scoring):
     assert fitted.estimate_.interval[1] < fitted.estimate_.no_features
     assert "x0" in [swap.feature for entry in fitted.result_.worth for swap in entry.swaps]
     loss = -fitted.score(twin, y) if scoring == "ibs" else 1 - fitted.score(twin, y)
-    assert fitted.estimate_.interval[0] < loss < fitted.estimate_.interval[1]
+    assert loss == pytest.approx(fitted.estimate_.selected, rel=0.15)
 
 
 def test_an_estimator_of_scikit_survivals():
-    fitted = selector(CoxPHSurvivalAnalysis(), evaluations=None, scoring="ibs", cv=StratifiedKFold(3)).fit(X, y)
+    fitted = selector(CoxPHSurvivalAnalysis(), evaluations=None, scoring="ibs", cv=StratifiedKFold(3)).fit(
+        X, y
+    )
     own = CoxPHSurvivalAnalysis().fit(chosen := X.loc[:, fitted.support_], y)
     assert fitted.signal_
     assert fitted.estimate_.selected < fitted.estimate_.no_features
     np.testing.assert_allclose(fitted.predict(X), own.predict(chosen))
-    np.testing.assert_allclose(fitted.predict_survival(X, 5)[:, 0], [f(5) for f in own.predict_survival_function(chosen)])
+    np.testing.assert_allclose(
+        fitted.predict_survival(X, 5)[:, 0], [f(5) for f in own.predict_survival_function(chosen)]
+    )
 
 
 def test_rates_add_up_to_the_counts_whatever_the_unit_of_exposure():
@@ -70,7 +78,9 @@ def test_rates_add_up_to_the_counts_whatever_the_unit_of_exposure():
     assert rates @ years == pytest.approx(counts.sum(), rel=0.05)
     expected = d2_tweedie_score(counts / years, rates, sample_weight=years, power=1)
     assert fitted.score(X, counts, exposure=years) == pytest.approx(expected)
-    np.testing.assert_allclose(selector().fit(X, counts, exposure=256 * years).predict(X) * 256, rates, rtol=1e-3)
+    np.testing.assert_allclose(
+        selector().fit(X, counts, exposure=256 * years).predict(X) * 256, rates, rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize("learner", ["auto", PoissonRegressor(alpha=0.01)], ids=["auto", "own"])
@@ -95,7 +105,9 @@ def test_amounts(kind, scoring):
     fitted = selector("linear", scoring=scoring).fit(X, target[kind.name], exposure=target["exposure"])
     assert fitted.result_.data.target_kind is kind
     assert fitted.support_[:2].all()
-    assert 0 < -fitted.score(X, target[kind.name], exposure=target["exposure"]) < 3 * fitted.estimate_.selected
+    assert (
+        0 < -fitted.score(X, target[kind.name], exposure=target["exposure"]) < 3 * fitted.estimate_.selected
+    )
 
 
 def test_related_features():

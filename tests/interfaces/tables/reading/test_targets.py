@@ -45,11 +45,9 @@ def test_a_target_of_another_kind_is_refused_by_name(tmp_path, kind, values):
         IslandSelector().fit(frame[["age", "income"]], frame["outcome"])
 
 
-@pytest.mark.parametrize(
-    "y", [np.zeros(9, [("event", bool), ("time", float)]), np.eye(9, 2), pd.DataFrame(np.eye(9, 2))]
-)
-def test_survival_pairs_and_several_outputs_are_named(y):
-    with pytest.raises(InputError, match=r"it has 2.*survival pairs, several labels"):
+@pytest.mark.parametrize("y", [np.eye(9, 2), pd.DataFrame(np.eye(9, 2))])
+def test_several_outputs_are_named(y):
+    with pytest.raises(InputError, match=r"it has 2.*several labels"):
         IslandSelector().fit(np.eye(9), y)
 
 
