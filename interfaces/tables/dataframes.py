@@ -95,7 +95,7 @@ def take(X: Any, rows: Ints | None = None, columns: Ints | None = None) -> Any:
 def finite(X: Any, names: Sequence[str]) -> tuple[Any, list[str]]:
     """What `as_features` returned, with infinite values made missing, and a note if there were any."""
     if isinstance(X, pd.DataFrame):
-        cells = (getattr(column.array, "sp_values", column.array) for _, column in X.items())
+        cells = (getattr(column.values, "sp_values", column.values) for _, column in X.items())
         columns = [p for p, own in enumerate(cells) if own.dtype.kind == "f" and np.isinf(own).any()]
     else:
         columns = list(_infinite_columns(X))

@@ -21,8 +21,10 @@ def limits(columns: Floats) -> tuple[Floats, Floats]:
     step = max(1, _BLOCK_CELLS // len(columns))
     for start in range(0, columns.shape[1], step):
         part = slice(start, start + step)
-        ordered = np.sort(columns[:, part].T, axis=1)
-        known = np.count_nonzero(ordered == ordered, axis=1)
+        ordered = columns[:, part].T.copy()
+        ordered.sort(axis=1)
+        known, gappy = np.full(len(ordered), len(columns)), np.isnan(ordered[:, -1])
+        known[gappy] -= np.isnan(ordered[gappy]).sum(axis=1)
         for count in np.unique(known):
             alike = np.flatnonzero(known == count)
             values = (
@@ -91,12 +93,12 @@ class Mending:
         if not extremes:
             fences[:, numeric] = limits(values if numeric.all() else values[:, numeric])[1]
         missing = ~((values >= fences[0]) & (values <= fences[1]))
-        gaps = np.count_nonzero(missing, axis=0)
+        gaps = np.count_nonzero(missing, axis=0) if missing.any() else np.zeros(table.features, np.int64)
         gappy = np.flatnonzero((gaps > 0) & (gaps < len(values)))
         # A ticked box has nothing to say but by its gaps, however faintly they say it.
         lone = np.fmin.reduce(values[:, gappy]) == np.fmax.reduce(values[:, gappy])
         # Row after row, so that a feature's centre is the same whatever other features the table has.
-        shares = np.where(missing, 0, values) / np.maximum(len(values) - gaps, 1)
+        shares = (np.where(missing, 0, values) if gaps.any() else values) / np.maximum(len(values) - gaps, 1)
         centres = np.cumsum(shares, axis=0, out=shares)[-1].copy()
         marked = (
             gappy[lone | _telling(missing[:, gappy], table.kind.rough_bins(table.target[rows]))]

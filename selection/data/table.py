@@ -102,11 +102,14 @@ class Table:
             return np.arange(self.features)
         return np.flatnonzero(np.diff(self.values.indptr) >= share * self.rows)
 
-    def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Table":
-        """A dense table of some rows and columns, with every declared value and class kept."""
+    def take(self, rows: Ints | None = None, columns: Ints | None = None, order: str = "C") -> "Table":
+        """A dense table of some rows and columns, with every declared value and class kept.
+
+        Learners need C's order. Fortran's saves two transpositions where the work goes column by column.
+        """
         part = self.narrowed(columns, rows)
-        values = _dense(part.values, "C")
-        return replace(part, values=values.copy() if values is self.values else values)
+        values = _dense(part.values, order)
+        return replace(part, values=values.copy("K") if values is self.values else values)
 
     def narrowed(self, columns: Ints | None = None, rows: Ints | None = None) -> "Table":
         """Some columns and rows, held as this table's are."""
@@ -140,7 +143,7 @@ class Table:
             return values[rows, np.arange(self.features) if columns is None else columns]
         if columns is None:
             return values if isinstance(rows, slice) else values[rows]
-        if self.sparse:
+        if self.sparse or (isinstance(rows, slice) and values.flags.f_contiguous):
             return values[:, columns][rows]
         return values[np.ix_(np.arange(self.rows)[rows], columns)]
 

@@ -20,6 +20,7 @@ LEARNERS = {
             log_trainer=f"{__name__}.linear.log_scale:fit",
             numbers=True,
             blends=True,
+            additive=True,
             weighs=True,
             tunes=True,
             takes_weights=True,

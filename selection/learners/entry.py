@@ -30,6 +30,8 @@ class Learner:
     blends: bool = False  # Whether it has an island, and a part in the blend, under `auto`.
     weighs: bool = False  # Whether its model is a Weigher, so that its island can begin by eliminating.
     tunes: bool = False  # Whether its model is a Tuner.
+    # Whether its model is a sum of one term for each feature, so that it has no use for what matters only together.
+    additive: bool = False
     takes_weights: bool = False  # Whether it heeds the weights of rows.
     made_of_rows: bool = False  # Whether what its trainer gives holds the training rows.
 

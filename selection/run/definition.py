@@ -54,12 +54,7 @@ def define_problem(
     _check_name("search", settings.search, SEARCHES)
     search = search_class(settings.search)
     metric = metric or metric_for(settings.metric or default_metric(table), table)
-    filters = (
-        search.default_filters(table.features)
-        if settings.filters is None
-        else tuple(dict.fromkeys(settings.filters))
-    )
-    for name in filters:
+    for name in settings.filters or ():
         _check_name("filter", name, FILTERS)
     learner = learner_named(settings.learner or search.learner)
     if not learner.imports:
@@ -67,6 +62,11 @@ def define_problem(
     if learner.name == AUTO:  # A paper's search takes that for its own learner.
         learner = learner_named(search.learner)
     check_target(learner, table)
+    filters = (
+        search.default_filters(learner)
+        if settings.filters is None
+        else tuple(dict.fromkeys(settings.filters))
+    )
     outer = outer_folds(table, settings) if outer is None else outer
     if len(outer) == 1:
         raise InputError(

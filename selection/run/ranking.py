@@ -62,9 +62,10 @@ def _applied(problem: Problem, search: int, name: str) -> tuple[Ints, Verdict]:
     columns: Ints = np.arange(table.features)
     if kind.tests:
         most = table.rows if table.sparse else max(_MOST_ROWS, _TESTED_CELLS // table.features)
-        return columns, kind.load()(
-            table, sample(table, training, most, rng), problem.in_time_order, sets=False
-        )
+        # The result lists what is related on all rows. A fold's list serves only its learner.
+        partners = not (search and problem.learner.additive)
+        rows = sample(table, training, most, rng)
+        return columns, kind.load()(table, rows, problem.in_time_order, sets=False, partners=partners)
 
     def screened(by: str, count: int) -> Ints:
         seen, found = _verdict(problem, search, by)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..arrays import Masks
 from ..data.settings import Settings
-from ..learners import AUTO
+from ..learners import AUTO, Learner
 from ..plan import Plan, plan_for
 from ..problem import Problem
 from ..records import FAILED, LAG, Island, Member
@@ -61,7 +61,7 @@ class Search(ABC):
         self.space = space
 
     @classmethod
-    def default_filters(cls, features: int) -> tuple[str, ...]:
+    def default_filters(cls, learner: Learner) -> tuple[str, ...]:
         return ()
 
     @classmethod

@@ -33,8 +33,8 @@ class Ring(Search):
         self._locks = {learner.name: threading.Lock() for learner in space.plan.learners}
 
     @classmethod
-    def default_filters(cls, features: int) -> tuple[str, ...]:
-        return "info-gain", "relieff", "pairs"
+    def default_filters(cls, learner: Learner) -> tuple[str, ...]:
+        return ("info-gain",) if learner.additive else ("info-gain", "relieff", "pairs")
 
     @staticmethod
     def extremes(settings: Settings) -> bool | None:

@@ -32,7 +32,7 @@ def bits_of(table: Table, rows: Ints) -> Bits:
     columns, step = table.filled(_LEAST_SHARE), max(1, _BLOCK_CELLS // len(rows))
     parts = [(np.zeros((0, len(rows)), bool), columns[:0], columns[:0])]
     for block in (columns[start : start + step] for start in range(0, len(columns), step)):
-        values, owner, place = _cut(table.take(rows, block).values.T.copy(), table.arity[block] > 0)
+        values, owner, place = _cut(table.take(rows, block, "F").values.T, table.arity[block] > 0)
         parts.append((values, block[owner], place))
     return Bits(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -53,7 +53,7 @@ class Chance:
         terms = first * second
         design = 1.0 if self._untied else self._design(terms)
         return tail(
-            (terms * self.weights).sum(axis=0),
+            self._weighted(terms).sum(axis=0),
             shape(first) * shape(second),
             design * self._uneven(first),
             len(first),
@@ -62,7 +62,10 @@ class Chance:
     def _settled(self, scores: Floats) -> Floats:
         if self._in_time_order:
             scores = _surprises(scores - scores.mean(axis=0))
-        return scores - (scores * self.weights).mean(axis=0)
+        return scores - self._weighted(scores).mean(axis=0)
+
+    def _weighted(self, scores: Floats) -> Floats:
+        return scores if self._untied else scores * self.weights
 
     def _uneven(self, scores: Floats) -> Floats:
         if self._variances is None:

@@ -29,16 +29,21 @@ _MOST_PAIRS = 1_000_000
 
 
 def related(
-    table: Table, rows: Ints | None = None, in_time_order: bool = False, fdr: float = FDR, sets: bool = True
+    table: Table,
+    rows: Ints | None = None,
+    in_time_order: bool = False,
+    fdr: float = FDR,
+    sets: bool = True,
+    partners: bool = True,
 ) -> Verdict:
     """A feature's score is -log10 of its p-value. Its q-value is the least expected share of false finds at which it
-    is found, after Benjamini and Hochberg. With `sets`, a member of one has at most that set's corrected p-value."""
+    is found, after Benjamini and Hochberg. With `sets`, a member of one has at most that set's corrected p-value.
+    Without `partners`, no feature is tested in a pair, and the tests alone keep their share."""
     rows = np.arange(table.rows) if rows is None else rows
     alone = _alone(table, rows, in_time_order)
     if table.features > 1 and len(rows) >= _FEWEST_PAIR_ROWS:
-        alone = np.minimum(
-            alone / (1 - _PAIR_SHARE - _SET_SHARE), _paired(table, rows, in_time_order, alone) / _PAIR_SHARE
-        )
+        paired = _paired(table, rows, in_time_order, alone) if partners else np.inf
+        alone = np.minimum(alone / (1 - _PAIR_SHARE - _SET_SHARE), paired / _PAIR_SHARE)
     order = np.argsort(-alone, kind="stable")
     found = np.empty(table.features)
     found[order] = np.minimum.accumulate(alone[order] * table.features / np.arange(table.features, 0, -1))
@@ -67,7 +72,7 @@ def _alone(table: Table, rows: Ints, in_time_order: bool) -> Floats:
             columns = np.union1d(best[quick[best] < 1], columns)
         found[columns] = np.inf
     for block in _blocks(columns, len(rows)):
-        own = directions.of_features(table.take(rows, block), target.scores[:, 0], chance.units % 2)
+        own = directions.of_features(table.take(rows, block, "F"), target.scores[:, 0], chance.units % 2)
         p_values = chance.of_all(own.scores, target.scores) / np.outer(own.share, target.share)
         np.minimum.at(found, block[own.owner], p_values.min(axis=1))
     return found
@@ -81,7 +86,7 @@ def _paired(table: Table, rows: Ints, in_time_order: bool, alone: Floats) -> Flo
     columns = np.sort(able[np.argsort(alone[able], kind="stable")[: 3 * _PAIR_CELLS // len(rows)]])
     if len(columns) < 2:
         return found
-    part = table.take(rows, columns)
+    part = table.take(rows, columns, "F")
     chance, targets = Chance(part, in_time_order), directions.of_target(part).scores[:, :_PAIR_TARGETS]
     partners = _partners(part, alone[columns])
     theirs = directions.for_pairs(part.narrowed(partners))
