@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from ...agents.run_folder import REPORT, RunFolder
 from ...protocols.wire.contents import RunListing, RunState
-from ...selection.analysis.result import front_so_far, result_of
+from ...selection.analysis.result import result_of
 from ...selection.run.ledger import Account, Ledger
 from ..progress import stage
 from ..reports import sentences
 from ..text import counted, duration
 from ..time_left import TimeLeft
+from .search_view import search_view
 
 if TYPE_CHECKING:
     from ...agents.platform.view import View
@@ -48,7 +49,7 @@ class Snapshots:
             "waiting": view.waiting,
             "joinLine": view.join_line,
             "run": self._run(folder) if folder else _past_run(runs),
-            "search": _search(folder.ledger, search) if folder else None,
+            "search": search_view(folder.ledger, search) if folder else None,
             "agents": view.agents(),
             "runs": runs if view.standing else [],
             "reported": [run.id for run in runs if _has_report(run)],
@@ -67,11 +68,12 @@ class Snapshots:
             self._time_left = TimeLeft(folder.problem.settings.time_limit)
         listed = next((run for run in self._view.runs() if run.folder == str(folder.path)), None)
         halted = listed if listed and listed.state in ("cancelled", "failed") else None
-        learner = folder.problem.learner.name
+        *others, last = (learner.name for learner in ledger.plan.distinct)
+        learners = f"learners {', '.join(others)} and {last}" if others else f"learner {last}"
         run = {
             "name": folder.started.origin.name,
             "folder": str(folder.path),
-            "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}, learner {learner}",
+            "about": f"{counted(table.rows, 'row')}, {counted(table.features, 'feature')}, {learners}",
             "state": halted.state if halted else "complete" if ledger.finished else "running",
             "error": listed.error if listed else "",
             "progress": ledger.progress,
@@ -126,26 +128,3 @@ def _share(account: Account) -> float:
         if account.checkpoint and account.brief
         else 0.0
     )
-
-
-def _search(ledger: Ledger, asked: int | None) -> dict[str, Any]:
-    index = asked if asked is not None and 0 <= asked < len(ledger.accounts) else _moving(ledger)
-    account = ledger.accounts[index]
-    front = account.outcome.front if account.outcome else front_so_far(ledger, index)
-    return {
-        "index": index,
-        "learner": account.brief.learner if account.brief else None,
-        "size": ledger.plan.measure.title,
-        "priced": ledger.problem.priced,  # If so, the front's sizes are costs.
-        "epochs": account.brief.epochs if account.brief else None,
-        "front": [(member.size, member.score) for member in front],
-        "traces": [island.trace for island in account.checkpoint.islands] if account.checkpoint else [],
-    }
-
-
-def _moving(ledger: Ledger) -> int:
-    """The first search under way that has lines to draw, or else the last that ended."""
-    accounts = dict(enumerate(ledger.accounts))
-    going = [i for i, a in accounts.items() if a.checkpoint and a.checkpoint.epoch > 1 and not a.outcome]
-    ended = [i for i, a in accounts.items() if a.outcome]
-    return 0 if ledger.finished else [*going, *reversed(ended), 0][0]

@@ -54,6 +54,7 @@ _PAGES = {
             "notice.js",
             "agents.js",
             "ring.js",
+            "search.js",
             "sniffer.js",
             "monitor.js",
         )

@@ -15,8 +15,9 @@ const countAxis = (label, more = {}) => axis(label, { counts: true, ...more });
 const redrawings = new WeakMap();
 const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => redrawings.get(target)()));
 
-// Draws lines in a node, and again whenever its width changes. A line is {x, y, tone, tip, dash, steps, dots},
-// where `dots` may be a colour for each. `marked` is an x to highlight, `levels` are [name, y] to compare with, `stretch`
+// Draws lines in a node, and again whenever its width changes. A line is {x, y, tone, tip, dash, steps, dots, until},
+// where `dots` may be a colour for each, and `until` is an x to which the last step goes on.
+// `marked` is an x to highlight, `levels` are [name, y] to compare with, `stretch`
 // is [name, x] for a shaded beginning, and `pick` is called with the index of the point that was clicked.
 function plot(node, lines, layout) {
   let drawnWidth;
@@ -62,8 +63,8 @@ function chart(lines, { xaxis, yaxis, marked, levels = [], stretch, pick }, widt
     for (const shape of group?.children ?? []) shape.classList.add(name);
     return group;
   };
-  const marks = lines.flatMap(({ tone, dash, steps, dots }, i) => [
-    Plot.line(series[i], { ...at, stroke: `var(${tone})`, strokeWidth: 1.75, strokeDasharray: dash && "2 4", curve: steps ? "step-after" : "linear", render: named("trace") }),
+  const marks = lines.flatMap(({ tone, dash, steps, dots, until }, i) => [
+    Plot.line(until && series[i].length ? [...series[i], { ...series[i].at(-1), x: until }] : series[i], { ...at, stroke: `var(${tone})`, strokeWidth: 1.75, strokeDasharray: dash && "2 4", curve: steps ? "step-after" : "linear", render: named("trace") }),
     dots && Plot.dot(series[i], { ...at, fill: dots.map ? ({ index }) => `var(${dots[index]})` : `var(${tone})`, r: series[i].length > 40 ? 2 : 4, render: named("point") }),
   ]);
   const picture = Plot.plot({

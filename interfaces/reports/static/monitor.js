@@ -11,7 +11,6 @@ const [FLIGHTS_EVERY, FIGURES_EVERY] = lively ? [1, 1] : [2, 4];
 
 const token = new URLSearchParams(location.search).get("token");
 const address = (path, query = {}) => `${path}?${new URLSearchParams({ token, ...query })}`;
-const searchName = (index) => (index ? `outer fold ${index}` : "all rows");
 const failureOf = (run) => `The run on ${run.name} failed. ${run.error}`;
 const ring = new Ring(byId("ring"));
 const sniffer = new Sniffer();
@@ -46,22 +45,8 @@ function sparing(node, draw) {
 
 const drawSniffer = sparing(byId("sequence"), () => sniffer.draw());
 const drawCharts = sparing(byId("charts"), () => {
-  const { search } = state;
-  if (!searchChanged(search)) return;
-  const begun = Boolean(search?.traces.length);
-  [byId("plots").hidden, byId("no-charts").hidden] = [!begun, begun];
-  setText(byId("search-title"), search ? `The search on ${searchName(search.index)}` : "The search");
-  if (!begun) return;
-  const [sizes, scores] = [0, 1].map((column) => search.front.map((point) => point[column]));
-  byId("island-legend").replaceChildren(...islandLegend(search.traces.length, []));
-  const measure = search.priced ? "cost" : "size";
-  setText(byId("measure"), measure);
-  plot(byId("front"), [frontLine(sizes, scores, "search score", "--accent", { size: (i) => `${measure} ${+sizes[i].toPrecision(4)}` })], {
-    xaxis: sizeAxis(search.priced, search.size),
-    yaxis: axis("search score"),
-  });
-  drawIslands(byId("convergence"), search.traces, 1, search);
-  drawIslands(byId("diversity"), search.traces, 2, search);
+  const running = state.run?.state === "running" && !state.last;
+  if (searchChanged([state.search, running])) showSearch(state.search, running);
 });
 
 async function act(action, target = "") {
