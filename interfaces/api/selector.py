@@ -110,7 +110,7 @@ class IslandSelector(ColumnSelector):
     notes_ : list of str
         What was set aside or looks suspicious.
     result_ : Result
-        All that `result.json` would hold.
+        All that `result.json` would hold, as `result_.estimate.selected` or `result_["estimate"]["selected"]`.
 
     Examples
     --------

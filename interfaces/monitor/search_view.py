@@ -24,7 +24,9 @@ _BREED = "The islands are crossing and mutating their best subsets, and sending 
 _CONCLUDE = "The best subset of each size is getting a tuned model of its own."
 _TEST = " That model is then tested on the rows that this search left out."
 _WAIT = "This search has ended. The size is chosen when all searches have."
-_APPRAISE = "Each outer fold is testing its subset of the size that the other folds chose. That gives the estimate."
+_APPRAISE = (
+    "Each outer fold is testing its subset of the size that the other folds chose. That gives the estimate."
+)
 
 
 def search_view(ledger: Ledger, asked: int | None) -> dict[str, Any]:
@@ -44,7 +46,9 @@ def search_view(ledger: Ledger, asked: int | None) -> dict[str, Any]:
         "priced": problem.priced,  # If so, the front's sizes are costs.
         "epochs": account.brief.epochs if account.brief else None,
         "seeding": SEEDING if seeded else None,
-        "learners": [ledger.plan.learner_of(i).name for i in range(account.brief.islands if account.brief else 0)],
+        "learners": [
+            ledger.plan.learner_of(i).name for i in range(account.brief.islands if account.brief else 0)
+        ],
         "arrivals": [island.arrivals for island in islands] if seeded else [],
         "traces": [island.trace for island in islands],
         "front": _front((p.size, p.score, island.index) for island in islands for p in island.archive),
@@ -65,7 +69,10 @@ def _stage(ledger: Ledger, index: int, seeded: bool) -> tuple[str, str]:
         return "Fit models", _CONCLUDE + _TEST * bool(index)
     if seeded and epoch < SEEDING:
         return "Seed", _SEEDS[epoch]
-    return "Breed", _BREED if account.brief.islands > 1 else "The island is trying new subsets, made from its best."
+    return (
+        "Breed",
+        _BREED if account.brief.islands > 1 else "The island is trying new subsets, made from its best.",
+    )
 
 
 def _front(points: Iterable[_Scored]) -> list[_Scored]:
@@ -80,8 +87,13 @@ def _levels(ledger: Ledger, account: Account, islands: tuple[Island, ...]) -> li
     """The scores to compare the front with. That of all features is the best learner's."""
     genes = account.brief.genes if account.brief else ()
     searched = sum(map(len, genes)) + len(ledger.problem.forced)
-    whole = f"all {searched:,} screened features" if len(genes) < len(ledger.problem.genes) else "all features"
-    named = {"guessing": [island.guess for island in islands], whole: [island.all_genes for island in islands]}
+    whole = (
+        f"all {searched:,} screened features" if len(genes) < len(ledger.problem.genes) else "all features"
+    )
+    named = {
+        "guessing": [island.guess for island in islands],
+        whole: [island.all_genes for island in islands],
+    }
     known = {name: [s for s in scores if s is not None and s < FAILED] for name, scores in named.items()}
     return [(name, min(scores)) for name, scores in known.items() if scores]
 

@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...selection.records import Appraise, Conclude, Evolve, Rank, Task
+from ...selection.records import LAG, Appraise, Conclude, Evolve, Rank, Task
 from ...selection.run.ledger import Ledger
 from ..wire.contents import Finished, Load, SpanShare
 from . import ring as rings
@@ -46,7 +46,7 @@ class Dealer:
         self._deals.note_waits(now)
         self._free_the_stalled(now)
         self._free_the_hung(now)
-        self._ring = self._slowness(ring, now)
+        self._ring = dict.fromkeys(ring, 1.0) if self._pace else self._slowness(ring, now)
         due = self._due(elapsed) if ring else []
         self._deals.searches = tuple(dict.fromkeys(task.search for task in due))
         if due and any(map(self._speeds.knows, ring)):  # Before a ring has to wait for a newcomer.
@@ -200,6 +200,8 @@ class Dealer:
         tried = all(map(self._speeds.is_sure_of, hosts))
         newcomer = not self._speeds.knows(hosts[0]) and any(map(self._speeds.knows, self._ring))
         until = self.stride.until(task, self._epoch_time(hosts), len(set(hosts)) == 1 and not newcomer, tried)
+        if self._pace:  # Charts move at checkpoints. This is the shortest span in which migrants travel.
+            until = min(until, task.islands[0].epoch + LAG + 1)
         deal = self._deals.open(task, hosts, rings.share_out(task, hosts, until, self._pace), now)
         for host in hosts:
             self._first_spans.setdefault((host, task.search), deal.number)

@@ -1,6 +1,6 @@
 """The answer of a run, as `result.json` holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -98,6 +98,18 @@ class Result(msgspec.Struct, frozen=True):
     sets: tuple[tuple[str, ...], ...] = ()  # Features that a test found to matter together.
     # Of two classes, the probability of `data.positive` above which it is predicted, if that is not a half.
     threshold: float | None = None
+
+    def __getitem__(self, key: str) -> Any:
+        """A copy of a field as `result.json` has it, in plain lists and dicts."""
+        if key not in self.__struct_fields__:
+            raise KeyError(key)
+        return msgspec.json.decode(msgspec.json.encode(getattr(self, key)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__struct_fields__)
+
+    def keys(self) -> tuple[str, ...]:
+        return self.__struct_fields__
 
 
 def result_of(ledger: Ledger) -> Result:

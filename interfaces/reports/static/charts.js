@@ -17,7 +17,7 @@ const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => 
 
 // Draws lines in a node, and again whenever its width changes. A line is {x, y, tone, tip, dash, steps, dots, until},
 // where `dots` may be a colour for each, and `until` is an x to which the last step goes on.
-// `marked` is an x to highlight, `levels` are [name, y] to compare with, `stretch`
+// `marked` is an x to highlight, `levels` are [name, y] to compare with, named at one `side`, `stretch`
 // is [name, x] for a shaded beginning, and `pick` is called with the index of the point that was clicked.
 function plot(node, lines, layout) {
   let drawnWidth;
@@ -52,7 +52,7 @@ function scaleOf({ counts, domain, zero, percents, logAbove }, values, room) {
   return { domain: scale.domain(), ticks, text, note: "" };
 }
 
-function chart(lines, { xaxis, yaxis, marked, levels = [], stretch, pick }, width, height) {
+function chart(lines, { xaxis, yaxis, marked, levels = [], side = "right", stretch, pick }, width, height) {
   const series = lines.map((line) => line.x.map((x, index) => ({ x, y: line.y[index], index, line })));
   const points = series.flat().filter(({ y }) => y != null);
   const x = scaleOf(xaxis, points.map((point) => point.x), Math.max(2, width / 90));
@@ -80,14 +80,14 @@ function chart(lines, { xaxis, yaxis, marked, levels = [], stretch, pick }, widt
     marks: [
       marked != null && Plot.ruleX([marked], { stroke: "var(--wash)", strokeWidth: 16 }),
       stretch && Plot.rectX([stretch], { x1: () => x.domain[0], x2: "1", fill: "var(--sunk)" }),
-      stretch && Plot.text([stretch], { x: "1", frameAnchor: "top", textAnchor: "start", dx: 4, text: ([name]) => `← ${name}` }),
       Plot.gridY(y.ticks, { stroke: "var(--grid)", strokeOpacity: 1 }),
       Plot.frame({ anchor: "bottom", stroke: "var(--line)" }),
-      Plot.axisX(x.ticks, { label: xaxis.label + x.note, tickFormat: x.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
-      Plot.axisY(y.ticks, { label: yaxis.label + y.note, tickFormat: y.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
+      Plot.axisX(x.ticks, { label: xaxis.label + x.note, text: x.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
+      Plot.axisY(y.ticks, { label: yaxis.label + y.note, text: y.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
       Plot.ruleY(levels, { y: "1", stroke: "var(--soft)", strokeDasharray: "6 4", render: named("level") }),
-      Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
       ...marks,
+      Plot.text(levels, { y: "1", text: "0", frameAnchor: side, dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
+      stretch && Plot.text([stretch], { x: "1", frameAnchor: "top", textAnchor: "start", dx: 4, fill: "currentColor", stroke: "var(--card)", text: ([name]) => `← ${name}` }),
       Plot.tip(points, Plot.pointer({ ...at, maxRadius: 60, title: (point) => point.line.tip(point), fill: "var(--card)", stroke: "var(--line)" })),
     ].filter(Boolean),
   });

@@ -79,7 +79,7 @@ class Answer {
         this.chips(point.features),
         more(point, index),
       );
-      plot(losses, lines, { xaxis, yaxis: axis(words.loss, { percents: this.facts.percent }), marked: sizes[index], levels, pick });
+      plot(losses, lines, { xaxis, yaxis: axis(words.loss, { percents: this.facts.percent }), marked: sizes[index], levels, side: "left", pick });
     };
 
     const best = this.priced ? "for its cost" : "of its size";

@@ -21,6 +21,8 @@ def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -
     space, problem, tally = search.space, search.space.problem, Tally()
     front, choice = search.conclude(task.islands, tally)
     if not offered(problem, front):
+        if estimator and not getattr(estimator, "last_failure", None):  # Other agents may have seen them all.
+            space.memo(problem.learner).score(space.mask_of([0])[None], tally)
         cause = getattr(estimator, "last_failure", None)
         raise InputError(
             f"No subset could be scored: {task.brief.learner} failed on every one. The last cause was {cause}"

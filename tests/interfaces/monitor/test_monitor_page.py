@@ -14,6 +14,7 @@ from skerry.agents.run_folder import RunFolder
 from skerry.interfaces.local.threads import run_locally
 from skerry.protocols.journal import Origin
 from skerry.protocols.wire.contents import RunListing
+from skerry.selection.analysis.result import front_so_far
 from skerry.selection.data.settings import Settings
 from skerry.selection.errors import InputError
 from skerry.selection.run.definition import define_problem
@@ -53,6 +54,7 @@ def family(process):
 
 def test_a_real_run_is_watched_grown_cut_and_reloaded(browser, tmp_path):
     options = ["--learner", "nb", "--evaluations", "4000", "--outer", "100", "--agents", "1", "--out", "run"]
+    options += ["--pace", "0.4"]
     with running(tmp_path, "demo", *options) as skerry, visit(browser, skerry.said(ADDRESS)) as page:
         ring = page.locator("#ring .member")
         expect(ring).to_have_count(1)
@@ -307,7 +309,7 @@ def test_with_costs_the_front_is_drawn_by_cost(browser, tmp_path):
         run_locally(priced.ledger)
         with served(PropView(priced)) as url, visit(browser, url) as page:
             expect(page.locator("#front")).to_contain_text("cost")
-            expect(page.locator("#charts h3").first).to_contain_text("of each cost")
+            expect(page.locator("#charts h3").first).to_contain_text("within each cost")
 
 
 def test_a_cancelled_run_is_not_shown_as_running(browser, folder, tmp_path):
@@ -339,4 +341,4 @@ def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder, tmp_
         page.locator("#search").select_option("2")
         page.locator("#charts").scroll_into_view_if_needed()
         expect(page.locator("#search-title")).to_have_text("The search on outer fold 2")
-        expect(page.locator("#front .point")).to_have_count(len(folder.ledger.accounts[2].outcome.front))
+        expect(page.locator("#front .point")).to_have_count(len(front_so_far(folder.ledger, 2)))
