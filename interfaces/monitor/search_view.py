@@ -37,6 +37,8 @@ def search_view(ledger: Ledger, asked: int | None) -> dict[str, Any]:
     seeded = not search_class(problem.settings.search).chooses
     stages = ["Rank", *["Seed"] * seeded, "Breed", "Fit models", *["Estimate"] * bool(problem.outer)]
     stage, doing = _stage(ledger, index, seeded)
+    archived = [(point.size, point.score, island.index) for island in islands for point in island.archive]
+    seeds = [(size, score, island.index) for island in islands for size, score in island.seeds]
     return {
         "index": index,
         "stages": stages,
@@ -51,8 +53,9 @@ def search_view(ledger: Ledger, asked: int | None) -> dict[str, Any]:
         ],
         "arrivals": [island.arrivals for island in islands] if seeded else [],
         "traces": [island.trace for island in islands],
-        "front": _front((p.size, p.score, island.index) for island in islands for p in island.archive),
-        "seeds": _front((*seed, i.index) for i in islands if i.epoch > SEEDING for seed in i.seeds),
+        # Of the larger sizes an archive keeps one for several, so it may have dropped a seed that is still a step.
+        "front": _front([*archived, *seeds]),
+        "seeds": _front(seeds) if islands and islands[0].epoch > SEEDING else [],
         "levels": _levels(ledger, account, islands),
     }
 

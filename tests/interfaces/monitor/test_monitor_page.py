@@ -12,9 +12,9 @@ from pages import DIRECTORY, MARKUP, PropView, fits, served, standing, visit, wo
 from skerry.agents.platform.home import Home
 from skerry.agents.run_folder import RunFolder
 from skerry.interfaces.local.threads import run_locally
+from skerry.interfaces.monitor.search_view import search_view
 from skerry.protocols.journal import Origin
 from skerry.protocols.wire.contents import RunListing
-from skerry.selection.analysis.result import front_so_far
 from skerry.selection.data.settings import Settings
 from skerry.selection.errors import InputError
 from skerry.selection.run.definition import define_problem
@@ -341,4 +341,4 @@ def test_a_standing_platform_shows_its_queue_and_past_runs(browser, folder, tmp_
         page.locator("#search").select_option("2")
         page.locator("#charts").scroll_into_view_if_needed()
         expect(page.locator("#search-title")).to_have_text("The search on outer fold 2")
-        expect(page.locator("#front .point")).to_have_count(len(front_so_far(folder.ledger, 2)))
+        expect(page.locator("#front .point")).to_have_count(len(search_view(folder.ledger, 2)["front"]))
