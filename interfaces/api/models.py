@@ -108,7 +108,7 @@ class Models:
 
     def survival(self, point: int, X: Any, times: Any) -> Floats:
         """Rows x times."""
-        times, notes = asked_times(times, self._result.data)
+        times, notes = asked_times(times, self._result.data.target, self._result.data.longest)
         for note in notes:
             warnings.warn(note, stacklevel=3)
         if self._material:

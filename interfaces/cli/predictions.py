@@ -19,9 +19,11 @@ from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.model.blend import Blend
 from ...selection.model.predicted import Predicted, predicted_by
+from ...selection.targets.base import Baseline
 from ..export.card import Card, card_of
+from ..tables.outcomes.times import asked_times, usual_times
 from ..tables.reading.grid import Grid
-from ..text import cause_of
+from ..text import cause_of, quoted
 from .searched_table import Searched, searched
 from .stored_answer import chosen
 
@@ -67,7 +69,23 @@ class RunModel:
         return [place[name] for name in self.features]
 
     def blend(self) -> Blend:
+        return self._blend
+
+    @cached_property
+    def _blend(self) -> Blend:
         return final_model(self.searched.table, self.places, self.result, self.point)
+
+    def survival(self, values: Floats, times: Floats) -> Floats:
+        """Rows x times. A user's estimator that gives no such chances raises InputError."""
+        if not self.learner.imports:
+            assert self._blend.baseline
+            return self._blend.baseline.survival(self._blend.outputs(values)[:, 0], times)
+        from ..estimators import as_frame, material_of
+        from ..estimators.fitting import fitted, survival_by
+
+        table, places = self.searched.table, np.array(self.places)
+        model = fitted(material_of(self.learner.name, table), places)
+        return survival_by(model, as_frame(values, table.take(np.arange(0), places)), times)
 
     def predict(self, values: Floats) -> Predicted:
         return self._by_estimator(values) if self.learner.imports else predicted_by(self.blend(), values)
@@ -75,12 +93,13 @@ class RunModel:
     def _by_estimator(self, values: Floats) -> Predicted:
         from ..estimators import as_frame, material_of
         from ..estimators.fitting import fitted
+        from ..estimators.fitting import predicted as predictions_of
 
         table, places, name = self.searched.table, np.array(self.places), self.learner.name
         material, X = material_of(name, table), as_frame(values, table.take(np.arange(0), places))
         try:
             model = fitted(material, places)
-            predicted = np.asarray(model.predict(X)).reshape(len(X))
+            predicted = np.asarray(predictions_of(model, X)).reshape(len(X))
             if material.labels is None:
                 return Predicted(predicted)
             place, shares = {label: at for at, label in enumerate(material.labels.tolist())}, None
@@ -106,6 +125,11 @@ class FileModel:
         self.card, self.predict = self._exported.card, self._exported.predict
         self.inputs = [args.folder, args.train]
 
+    def survival(self, values: Floats, times: Floats) -> Floats:
+        return Baseline(*np.reshape(self.card.baseline, (-1, 2)).T).survival(
+            self.predict(values).values, times
+        )
+
 
 def model_named(args: Namespace) -> RunModel | FileModel:
     path = args.folder.expanduser()
@@ -127,6 +151,29 @@ def columns_of(predicted: Predicted, classes: Sequence[str]) -> dict[str, Any]:
     if shares is not None:
         columns |= {f"probability_{name}": shares[:, c].round(6) for c, name in enumerate(classes)}
     return columns
+
+
+def survival_columns(
+    model: RunModel | FileModel, values: Floats, typed: Sequence[str]
+) -> tuple[dict[str, Any], list[str]]:
+    """The chances of surviving to the times that were typed, or else to some usual ones. Then notes."""
+    card = model.card
+    if not typed and card.longest is None:
+        unit = f"one unit of {quoted(card.partner)}"
+        return {}, [
+            f"A prediction is the {quoted(card.schema.target.name)} to expect in {unit}."
+        ] if card.partner else []
+    given = [time for text in typed for time in text.split(",")] or usual_times(card.longest or 0)
+    times, notes = asked_times(given, card.schema.target.name, card.longest)
+    notes.append("The higher the prediction, the earlier the event.")
+    try:
+        chances = model.survival(values, times).round(6)
+    except InputError:
+        if typed:
+            raise
+        return {}, notes
+    notes += [] if typed else ["--times chooses the times for the chances of surviving."]
+    return {f"survival_{time:.10g}": chances[:, at] for at, time in enumerate(times)}, notes
 
 
 def with_columns(grid: Grid, columns: dict[str, Any]) -> Grid:

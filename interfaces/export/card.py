@@ -36,6 +36,13 @@ class Card(msgspec.Struct, frozen=True):
     positive: str | None = None
     threshold: float | None = None
     weights: str | None = None  # The column that weighed the rows.
+    # These four are as in a result's `data`.
+    kind: str | None = None
+    partner: str | None = None
+    event: str | None = None
+    longest: float | None = None
+    # Of a file for survival times: pairs of a time and, from then on, the cumulative hazard at a prediction of 0.
+    baseline: tuple[tuple[float, float], ...] = ()
 
 
 def card_of(
@@ -70,6 +77,10 @@ def card_of(
         positive=result.data.positive,
         threshold=result.threshold,
         weights=result.data.weights,
+        kind=table.kind.name,
+        partner=result.data.partner,
+        event=result.data.event,
+        longest=result.data.longest,
     )
 
 

@@ -15,6 +15,9 @@ from .seal import BLANK, CARD, CHECKSUM, sealed
 
 
 def exported(model: Blend, card: Card) -> bytes:
+    if model.baseline:
+        steps = zip(model.baseline.times.tolist(), model.baseline.hazards.tolist(), strict=True)
+        card = msgspec.structs.replace(card, baseline=tuple(steps))
     proto = onnx.helper.make_model(
         graph_of(model, card),
         ir_version=IR_VERSION,

@@ -45,7 +45,9 @@ _PAGES = {
         _in("reports", "front.js")
         + _in("ui", "start.html", "start.css", "server.js", "columns.js", "choices.js", "runs.js", "start.js")
     ),
-    "report": _Page(_in("reports", "report.html", "front.js", "evidence.js", "report.js"), served=False),
+    "report": _Page(
+        _in("reports", "report.html", "front.js", "evidence.js", "outcomes.js", "report.js"), served=False
+    ),
     "monitor": _Page(
         _in(
             "reports",

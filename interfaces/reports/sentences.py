@@ -58,7 +58,7 @@ def verdict(result: Result) -> str:
         )
     low, high = estimate.interval
     if (
-        not result.data.classes
+        result.data.target_kind.tamed
         and low <= estimate.selected / 4
         and estimate.selected >= 0.9 * (estimate.no_features or math.inf)
     ):

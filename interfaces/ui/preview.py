@@ -5,7 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ...selection.metrics import METRICS
+from ...selection.metrics.base import Metric
 from ...selection.problem import Problem
+from ...selection.targets.base import Kind
 from ..tables.dataframes import label
 from ..tables.preparation import Prepared
 from ..tables.reading import read_grid
@@ -37,6 +40,11 @@ def _shown(cell: object) -> str:
     return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 1]}…"
 
 
+def _suits(metric: Metric, kind: Kind) -> bool:
+    """The deviances stand in for each other, as the metric decides between counts and amounts."""
+    return metric.kind is kind or bool(metric.kind and kind.partner and metric.kind.partner == kind.partner)
+
+
 def reading(names: list[str], prepared: Prepared, problem: Problem) -> dict[str, Any]:
     table = prepared.table
     kinds = {
@@ -49,7 +57,8 @@ def reading(names: list[str], prepared: Prepared, problem: Problem) -> dict[str,
     return {
         "kinds": [kinds.get(name) or duties.get(name, "not a feature") for name in names],
         "target": table.target_name,
-        "regression": not table.kind.nominal,
+        "noun": table.kind.noun,
+        "metrics": [name for name, m in METRICS.items() if _suits(m, table.kind)],
         "metric": problem.metric.loss_name,
         "split": "in time order"
         if problem.in_time_order

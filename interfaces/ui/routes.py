@@ -100,11 +100,7 @@ class _StartPage:
             "tooLarge": TOO_LARGE,
             "gone": GONE,
             "runStates": RUN_STATES,
-            "metrics": [
-                (m.name, m.loss_name, not m.kind.nominal)
-                for m in METRICS.values()
-                if m.kind and not m.kind.partner
-            ],
+            "metrics": [(m.name, m.loss_name) for m in METRICS.values()],
             "learners": list(LEARNERS),
             "formats": get_args(Format),
         }

@@ -16,7 +16,7 @@ from ..targets import kind_of
 from ..targets.base import mid_ranks
 from .base import Finished
 
-_Z_INTERVAL = 1.959964  # 95%, two-sided.
+Z_INTERVAL = 1.959964  # 95%, two-sided.
 _SIGNAL_LEVEL = 0.01
 _RESAMPLES = 300
 _MOST_UNITS, _MANY_ROWS = 2_000, 50_000
@@ -70,9 +70,9 @@ def estimate(run: Finished) -> Estimate | None:
         ours, theirs = _resampled(
             problem, truth, [_predictions(chosen), _predictions(wholes)], weights, units
         )
-        spread = _Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours))
+        spread = Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours))
         gap_spread = (
-            0.0 if everything is None else _Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours - theirs))
+            0.0 if everything is None else Z_INTERVAL * math.sqrt(inflation * np.nanvar(ours - theirs))
         )
     else:
         spread, gap_spread = spread_of_folds(_losses(chosen), problem), spread_of_folds(gaps, problem)
@@ -230,8 +230,8 @@ def spread_of_folds(losses: Floats, problem: Problem) -> float:
 def _wilson(share: float, spread: float, units: float) -> tuple[float, float]:
     """An interval that stays within [0, 1] and keeps its width near either end."""
     known = spread > 0 and 0 < share < 1
-    size = share * (1 - share) * (_Z_INTERVAL / spread) ** 2 if known else units
-    pull = _Z_INTERVAL**2 / size
+    size = share * (1 - share) * (Z_INTERVAL / spread) ** 2 if known else units
+    pull = Z_INTERVAL**2 / size
     middle = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(share, middle - half)), min(1.0, max(share, middle + half))

@@ -19,13 +19,15 @@ from ..targets.base import Kind
 from .base import Finished, finished
 from .estimate import Estimate, estimate
 from .leak import leak
+from .ratios import Ratio, ratios
 from .stability import Stability, stability
+from .survival import Survival, survival
 from .worth import Worth, worth
 
 FORMAT = 1
 
 # Each fills the field of `Result` that has its name. The field is None until the run is complete.
-ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak, worth)
+ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak, ratios, survival, worth)
 
 
 class Data(msgspec.Struct, frozen=True):
@@ -98,6 +100,8 @@ class Result(msgspec.Struct, frozen=True):
     sets: tuple[tuple[str, ...], ...] = ()  # Features that a test found to matter together.
     # Of two classes, the probability of `data.positive` above which it is predicted, if that is not a half.
     threshold: float | None = None
+    ratios: tuple[Ratio, ...] | None = None
+    survival: Survival | None = None
 
     def __getitem__(self, key: str) -> Any:
         """A copy of a field as `result.json` has it, in plain lists and dicts."""

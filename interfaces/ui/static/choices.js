@@ -38,7 +38,7 @@ class NewRun {
     this.leaving = new AbortController();
     this.table = this.asking = this.expired = null;
     this.form.reset();
-    for (const select of [this.fields.sheet, this.fields.target, this.fields.weight, byId("split-column")]) select.replaceChildren();
+    for (const select of [this.fields.sheet, this.fields.target, this.fields.weight, this.fields.event, this.fields.exposure, byId("split-column")]) select.replaceChildren();
     for (const [key, value] of fields) if (this.fields[key]) setField(this.fields[key], value);
     for (const part of this.form.querySelectorAll("details")) part.open = open.includes(part.id);
     this.columns.forget(columns);
@@ -83,7 +83,7 @@ class NewRun {
       this.fields.task.value = this.fields.metric.value = "";
     }
     if (field.name === "task") this.fields.metric.value = "";
-    if (["target", "weight"].includes(field.name) || field.id === "split-column") this.columns.release(field.value);
+    if (["target", "weight", "event", "exposure"].includes(field.name) || field.id === "split-column") this.columns.release(field.value);
     this.offerColumns();
     this.preview();
   }
@@ -92,7 +92,10 @@ class NewRun {
   // chosen, so that the run is refused and no other column is taken for it.
   offerColumns() {
     byId("split-field").hidden = !["groups", "time_column"].includes(byId("split").value);
-    const lists = [[this.fields.target], !byId("split-field").hidden && [byId("split-column"), "choose one"], byId("more").open && [this.fields.weight, "all alike"]];
+    byId("event-field").hidden = byId("event-value-field").hidden = this.fields.task.value !== "survival";
+    byId("exposure-field").hidden = this.fields.task.value !== "counts";
+    const partner = { survival: [this.fields.event, "choose one"], counts: [this.fields.exposure, "the same for all rows"] }[this.fields.task.value];
+    const lists = [[this.fields.target], partner, !byId("split-field").hidden && [byId("split-column"), "choose one"], byId("more").open && [this.fields.weight, "all alike"]];
     for (const [select, none] of lists.filter(Boolean)) {
       if (!this.names.length || this.offered.get(select) === this.names) continue;
       this.offered.set(select, this.names);
@@ -112,7 +115,10 @@ class NewRun {
     if (split) given.push([split, byId("split-field").hidden || byId("split-column").value]);
     const missing = byId("missing").value.split("\n").map((word) => word.trim()).filter(Boolean);
     const transpose = JSON.parse(this.fields.transpose.value || null);
-    return { ...Object.fromEntries(given), ...this.columns.choices(this.there), target: this.target, missing, transpose };
+    const { event_value, ...named } = Object.fromEntries(given);
+    const event = named.task === "survival" && named.event ? [named.event, event_value.trim()].filter(Boolean).join("=") : "";
+    const exposure = named.task === "counts" ? named.exposure : "";
+    return { ...named, ...this.columns.choices(this.there), target: this.target, event, exposure, missing, transpose };
   }
 
   // One question at a time. If the choices changed while it was out, its answer is dropped and they are sent again.
@@ -156,12 +162,13 @@ class NewRun {
     if (unread || seen.fault?.match(/--(missing|decimal|header|delimiter|encoding|transpose)/)) byId("file-options").open = true;
     this.offerColumns();
     fields.target.value = this.target || (seen.target ?? this.names.at(-1) ?? "");
-    const duties = [[choices.groups, "groups the rows"], [choices.time_column, "orders the rows"], [choices.weight, "weights the rows"], [fields.target.value, "the target"]];
+    const duties = [[choices.groups, "groups the rows"], [choices.time_column, "orders the rows"], [choices.weight, "weights the rows"], [choices.event && fields.event.value, "the event"], [choices.exposure, "the exposure"], [fields.target.value, "the target"]];
     if (seen.names) this.columns.show(seen, new Map(duties));
-    const found = [[fields.task, seen.regression ? "a quantity" : "classes"], [byId("split"), seen.split], [fields.metric, seen.metric]];
+    const found = [[fields.task, { "a class": "classes", "a number": "a quantity" }[seen.noun] ?? "counts"], [byId("split"), seen.split], [fields.metric, seen.metric]];
     for (const [select, what] of found) setText(select.options[0], seen.fault || select.value ? "automatic" : `automatic: ${what}`);
-    facts.metrics.forEach(([, , regression], i) => (fields.metric.options[i + 1].hidden = !seen.fault && regression !== seen.regression));
+    facts.metrics.forEach(([name], i) => (fields.metric.options[i + 1].hidden = !seen.fault && !seen.metrics.includes(name)));
     if (seen.names && this.target && !this.there.has(this.target)) this.tell(`The table has no column "${this.target}" now. Choose the column to predict.`, "bad", false);
+    else if (seen.names && choices.task === "survival" && !choices.event) this.tell("Choose the column that says whether the event came.", "bad", false);
     else if (seen.fault) this.tell(seen.fault, "bad", true);
     else if (!byId("split-field").hidden && !byId("split-column").value) this.tell("Choose the column that rows are held back by.", "bad", false);
     else this.tell(`Ready to find the columns that predict ${seen.target}.`, "", true);

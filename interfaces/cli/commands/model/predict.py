@@ -20,6 +20,13 @@ def add(subparsers: Any) -> None:
     )
     add_answer_options(parser, "the rows to predict; only the chosen features are needed", MODEL)
     add_predicting_options(parser)
+    parser.add_argument(
+        "--times",
+        metavar="T,T",
+        action="append",
+        default=[],
+        help="for survival times: give the chance of surviving to each (default: three within the follow-up)",
+    )
     parser.set_defaults(run=run)
 
 
@@ -30,7 +37,7 @@ def run(args: Namespace) -> None:
     from ....tables.schema.rows import rows_in
     from ....tables.writing import write_grid
     from ....text import counted, printable
-    from ...predictions import columns_of, model_named, with_columns
+    from ...predictions import columns_of, model_named, survival_columns, with_columns
 
     model = model_named(args)
     check_out(args, model.origin)
@@ -39,8 +46,10 @@ def run(args: Namespace) -> None:
     with about(args.data):
         also = list(dict.fromkeys(places_in(grid, args.also)))
         values, remarks = rows_in(grid, card.schema, decimal=args.decimal)
-    written = with_columns(grid.only(also), columns_of(model.predict(values), card.schema.target.categories))
+    predicted = columns_of(model.predict(values), card.schema.target.categories)
+    chances, meaning = survival_columns(model, values, args.times)
+    written = with_columns(grid.only(also), predicted | chances)
     write_grid(written, range(len(written.columns)), args.out, args.force)
     done = f"Wrote {counted(len(values), 'prediction')} to {args.out}, by {model_words.model(card)}."
-    lines = [*model.notes, *grid.notes, *remarks, done, model_words.threshold(card)]
+    lines = [*model.notes, *grid.notes, *remarks, done, *meaning, model_words.threshold(card)]
     print(*map(printable, filter(None, lines)), sep="\n", file=sys.stderr)
