@@ -1,4 +1,4 @@
-"""Hazard ratios, or ratios of rates: one plain regression on the recommended features, for reading and not predicting."""
+"""Hazard ratios, or ratios of rates: one plain regression on the recommended features, which is only for reading."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What became of rows that no search saw, by the risk and the chance of surviving that their folds' models gave them."""
+"""What became of rows that no search saw, by the risk and the chance of surviving that they were given."""
 
 import zlib
 
