@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from ..selection.analysis.result import Result
-from ..selection.analysis.substitutes import Substitute
+from ..selection.analysis.worth import Substitute
 from ..selection.errors import InputError
 from ..selection.problem import Problem
 from ..selection.records import Appraisal, Brief, Checkpoint, Finding, Outcome, Ranking

@@ -169,6 +169,7 @@ class Appraisal(Record, frozen=True, kw_only=True, tag="appraisal"):
         bytes  # zlib of little-endian float32, test rows x what their kind of target keeps of the outputs.
     )
     changes: tuple[Change, ...] = ()
+    rows: bytes = b""  # zlib of little-endian int32: the step from each test row to the next, starting at 0.
 
 
 class Rank(Record, frozen=True, kw_only=True, tag="rank"):

@@ -17,11 +17,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ...protocols.journal import Origin
+from ...selection.analysis.base import finished
 from ...selection.analysis.result import Result, result_of
 from ...selection.errors import InputError
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.metrics.sklearn_judge import scored
+from ...selection.model.predicted import left_out
 from ...selection.run.ledger import Ledger
 from ...selection.targets import NUMBERS
 from ..estimators import UserEstimator
@@ -103,6 +105,12 @@ class IslandSelector(ColumnSelector):
         The share of outer folds that chose each column.
     worth_ : DataFrame or None
         For each recommended feature: how much the loss on unseen rows rises without it, and its tested substitutes.
+    effects_ : DataFrame or None
+        For each recommended feature: the mean prediction at each of some values, and its direction.
+    coefficients_ : DataFrame or None
+        Those of a linear model, in the columns' own units. Selection flatters them.
+    outer_predictions_ : DataFrame or None
+        Each row's prediction by the outer fold that left it out.
     related_ : Series
         The q-value of every feature that is related to the target, chosen or not.
     signal_ : bool or None
@@ -212,7 +220,7 @@ class IslandSelector(ColumnSelector):
             if not (request.estimator and request.estimator.gave_up(error, ledger)):
                 raise
             warnings.warn(str(error), stacklevel=2)
-        self._adopt(ledger, request)
+        self._adopt(ledger, request, X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(X.shape[0]))
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
@@ -334,7 +342,7 @@ class IslandSelector(ColumnSelector):
         if self.verbose:
             print(printable(line), file=sys.stderr)
 
-    def _adopt(self, ledger: Ledger, request: Request) -> None:
+    def _adopt(self, ledger: Ledger, request: Request, index: pd.Index) -> None:
         self._facts = report.facts_of(
             ledger, Origin("IslandSelector", notes=tuple(self.notes_), alarms=request.prepared.alarms)
         )
@@ -351,6 +359,13 @@ class IslandSelector(ColumnSelector):
         self._models, self._metric = Models(request, result), request.problem.metric
         if request.labels is not None:
             self.classes_ = request.labels[self._models.order]
+        self.effects_, self.coefficients_ = frames.effects(result), frames.coefficients(result)
+        tested = (run := finished(ledger)) and left_out(run.folds, len(result.data.classes))
+        self.outer_predictions_ = (
+            frames.outer_predictions(tested, request.prepared.rows, index, request.labels, self._models.order)
+            if tested
+            else None
+        )
         self._mark(result.choice or 0)
         found = [line for line in self._facts.words.alarms if line not in self.notes_]
         self.notes_ += found

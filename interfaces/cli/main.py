@@ -31,6 +31,7 @@ COMMANDS: list[str] = [
     "report",
     "apply",
     "model.predict",
+    "model.test",
     "model.export",
     "rank",
     "standing.serve",

@@ -7,7 +7,7 @@ import shutil
 import socket
 import sys
 from argparse import Namespace
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +53,13 @@ def _start(args: Namespace) -> dict[str, Any]:
 
 
 def _export(args: Namespace) -> list[str]:
-    with redirect_stderr(io.StringIO()) as said:
+    with redirect_stderr(io.StringIO()) as said, redirect_stdout(io.StringIO()) as shown:
         args.run(args)
-    told = said.getvalue().replace("That run was interrupted", "That run was stopped", 1)  # The page's word.
+    # Of what a test prints, the page has room for the sentences. The figures are in its report.
+    lines = [line for line in shown.getvalue().splitlines()[:-1] if line[:1].strip()]
+    told = "\n".join([*lines, said.getvalue()]).replace(
+        "That run was interrupted", "That run was stopped", 1
+    )  # The page's word.
     return told.replace(f"{args.out.parent}{os.sep}", "").splitlines()
 
 

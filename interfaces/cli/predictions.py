@@ -23,6 +23,7 @@ from ...selection.targets.base import Baseline
 from ..export.card import Card, card_of
 from ..tables.outcomes.times import asked_times, usual_times
 from ..tables.reading.grid import Grid
+from ..tables.schema import Column, schema_of
 from ..text import cause_of, quoted
 from .searched_table import Searched, searched
 from .stored_answer import chosen
@@ -46,13 +47,17 @@ class RunModel:
         self._training = args.train or (origin.source and Path(origin.source.path))
         self.inputs = [args.train, origin.source.path if origin.source else None]
 
-    @cached_property
-    def searched(self) -> Searched:
+    @property
+    def training(self) -> Path:
         if not self._training:
             raise InputError(
                 "That run did not read its table from a file. Name a file that holds it with --train."
             )
-        return searched(self._training, self.started, self.result, self.features)
+        return self._training
+
+    @cached_property
+    def searched(self) -> Searched:
+        return searched(self.training, self.started, self.result, self.features)
 
     @cached_property
     def card(self) -> Card:
@@ -67,6 +72,13 @@ class RunModel:
     def places(self) -> list[int]:
         place = {name: at for at, name in enumerate(self.searched.table.names)}
         return [place[name] for name in self.features]
+
+    def other_columns(self, most: int) -> dict[int, Column]:
+        """Some of the features that were not chosen, by their places."""
+        table = self.searched.table
+        places = np.setdiff1d(np.arange(table.features), self.places)[:most].tolist()
+        schema = schema_of(table, self.searched.conventions, places, extremes=True) if places else None
+        return dict(zip(places, schema.features if schema else (), strict=True))
 
     def blend(self) -> Blend:
         return self._blend

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ...protocols.journal import Started
 from ...selection.analysis.result import Result
+from ...selection.arrays import Ints
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners import learner_named
@@ -27,6 +28,8 @@ class Searched(NamedTuple):
     table: Table
     schema: Schema  # Of the features that were asked for.
     notes: list[str]
+    rows: Ints  # The file's number for each row of the table.
+    conventions: Conventions
 
 
 def searched(path: Path, started: Started, result: Result, features: Sequence[str]) -> Searched:
@@ -61,9 +64,9 @@ def searched(path: Path, started: Started, result: Result, features: Sequence[st
         )
     places = [table.names.index(name) for name in features]
     extremes = result.settings.trust_extremes
-    return Searched(
-        table, schema_of(table, conventions or prepared.conventions, places, extremes=extremes), notes
-    )
+    conventions = conventions or prepared.conventions
+    schema = schema_of(table, conventions, places, extremes=extremes)
+    return Searched(table, schema, notes, prepared.target.index.to_numpy(), conventions)
 
 
 def outline(started: Started, result: Result, features: Sequence[str]) -> Schema:

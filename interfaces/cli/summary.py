@@ -16,7 +16,7 @@ from ...agents.run_folder import REPORT, RESULT, result_json
 from ...protocols.journal import Origin
 from ...selection.analysis.result import Result
 from ...selection.learners import learner_named
-from ..reports import evidence, sentences
+from ..reports import evidence, model_words, sentences
 from ..text import counted, printable
 
 _NAME_LINES, _WORTH_LINES = 7, 8
@@ -51,6 +51,8 @@ def _next_steps(result: Result, folder: Path, origin: Origin) -> Iterator[tuple[
                     ["skerry", "predict", str(folder), "NEW_ROWS", "--out", "predictions.csv", *options]
                 ),
             )
+            if not options:
+                yield "Export", shlex.join(["skerry", "export", str(folder), "--out", "model.onnx"])
 
 
 def _print_answer(result: Result, origin: Origin, out: Console) -> None:
@@ -64,6 +66,8 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
         say(line, "yellow")
     if result.selected:
         _print_features(result, out)
+    for line in model_words.directions(result):
+        say(line)
     if cost := evidence.cost(result):
         say(cost)
     if result.estimate:
@@ -73,6 +77,8 @@ def _print_answer(result: Result, origin: Origin, out: Console) -> None:
         for row in rows:
             say(row)
         say(f"  {sentences.against_all_features(result)}".rstrip())
+        if figures := model_words.figures(result):
+            say(f"  Also: {figures}.")
     say(sentences.verdict(result))
     for line in filter(None, [sentences.sureness(result), evidence.related(result)]):
         say(line)

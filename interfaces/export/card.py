@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...selection.analysis.estimate import Estimate
+from ...selection.analysis.performance import Figure
 from ...selection.analysis.result import Result
 from ...selection.data.table import Table
 from ...selection.errors import InputError
@@ -43,6 +44,7 @@ class Card(msgspec.Struct, frozen=True):
     longest: float | None = None
     # Of a file for survival times: pairs of a time and, from then on, the cumulative hazard at a prediction of 0.
     baseline: tuple[tuple[float, float], ...] = ()
+    figures: dict[str, Figure] = {}  # From the outer folds, like the estimate.
 
 
 def card_of(
@@ -81,6 +83,7 @@ def card_of(
         partner=result.data.partner,
         event=result.data.event,
         longest=result.data.longest,
+        figures=result.performance.figures if result.performance and point == result.choice else {},
     )
 
 

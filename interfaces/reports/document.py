@@ -46,8 +46,20 @@ _PAGES = {
         + _in("ui", "start.html", "start.css", "server.js", "columns.js", "choices.js", "runs.js", "start.js")
     ),
     "report": _Page(
-        _in("reports", "report.html", "front.js", "evidence.js", "outcomes.js", "report.js"), served=False
+        _in(
+            "reports",
+            "report.html",
+            "front.js",
+            "evidence.js",
+            "outcomes.js",
+            "model.css",
+            "performance.js",
+            "model.js",
+            "report.js",
+        ),
+        served=False,
     ),
+    "test": _Page(_in("reports", "test.html", "model.css", "performance.js", "test.js"), served=False),
     "monitor": _Page(
         _in(
             "reports",

@@ -13,8 +13,7 @@ from ...agents import run_folder
 from ...agents.files.whole_file import write_whole
 from ...protocols.journal import Ended, Event, Found, Noted, Origin, Started
 from ...selection.analysis.result import Result
-from ...selection.analysis.substitutes import Substitute
-from ...selection.analysis.worth import Swap, Worth
+from ...selection.analysis.worth import Substitute, Swap, Worth
 from ...selection.learners import learner_named
 from ...selection.metrics import metric_named
 from ...selection.records import Checkpoint, Ranking
@@ -22,6 +21,7 @@ from ...selection.run.ledger import Ledger
 from ..text import counted, duration
 from . import evidence, sentences
 from .document import standalone
+from .model_facts import model_facts
 from .plain_words import plain_answer
 
 _RANKED = 10
@@ -78,6 +78,7 @@ class Facts(msgspec.Struct, frozen=True):
     offered: tuple[str, ...]  # The features of the front, in the table's order.
     resume: str  # The command that goes on with an unfinished run.
     apply: str  # The start of the command that cuts the table, if the run has a folder.
+    dates: tuple[str, ...]  # The chosen features that hold dates.
 
 
 def report_html(ledger: Ledger, origin: Origin = _NOWHERE) -> str:
@@ -108,6 +109,7 @@ def for_page(facts: Facts) -> dict[str, Any]:
         "worth": result.worth
         and [_change(entry, result.metric) for entry in evidence.by_group(result.worth)],
         "related": list((result.related or {}).items()),
+        "model": model_facts(result, facts.version),
         "forced": sentences.forced(result),
         "priced": result.settings.priced,
         "groups": sentences.groups(result),
@@ -156,6 +158,7 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
                 ended = event
     result, origin = ended.result, started.origin
     offered = {name for point in result.front for name in point.features}
+    forms = (origin.source.conventions or {}).get("forms", {}) if origin.source else {}
     unfinished = result.status != "complete"
     words = _words(result, origin, ended.at)
     if unfinished and notes and notes[-1][1].startswith("Failed: "):
@@ -172,6 +175,7 @@ def _read(started: Started, events: Iterable[Event], folder: Path | None) -> Fac
         percent=metric_named(result.metric).percent,
         words=words,
         substitutes=ended.stand_ins,
+        dates=tuple(name for name in result.selected if forms.get(name, {}).get("kind") == "date"),
         traces=traces,
         learners=learners,
         rankings={name: rankings[name] for name in sorted(result.settings.filters or ()) if name in rankings},

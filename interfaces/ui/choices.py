@@ -68,7 +68,7 @@ class Choices(_Options, frozen=True):
 
 
 class Use(_Options, frozen=True):
-    """For `skerry apply` and `skerry predict`."""
+    """For `skerry apply`, `predict`, `export` and `test`."""
 
     point: str = ""
     also: Names = ()

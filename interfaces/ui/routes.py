@@ -48,7 +48,7 @@ class _Run(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class _Export(_Run, frozen=True):
-    command: Literal["apply", "predict"]
+    command: Literal["apply", "predict", "export", "test"]
     format: Format = "csv"
     upload: str = ""  # If none, the run's own table.
     use: Use = Use()
@@ -188,16 +188,17 @@ class _StartPage:
 
     async def _export(self, request: web.Request) -> dict[str, Any]:
         asked = await _read(request, _Export)
-        folder, predicting = self._folder(asked.run), asked.command == "predict"
+        folder, command = self._folder(asked.run), asked.command
         # Never the path in the journal, which for a submitted run is whatever its sender wrote.
-        searched = _table_in(folder)
+        searched, fitting = _table_in(folder), command != "apply"
         table = self._uploads[asked.upload] if asked.upload else searched
-        if not table or (predicting and not searched):
+        if not table or (fitting and not searched):
             raise InputError("This run was not started from the page, so its table is not kept here.")
-        name = f"{stem_of(table.name)}-{'predictions' if predicting else 'selected'}.{asked.format}"
+        name = f"{stem_of(table.name)}-{_MADE[command].format(asked.format)}"
         async with self._uploads.making(name, asked.run) as (key, out):
-            arguments = [asked.command, str(folder), as_argument(table.name), "--out", str(out)]
-            arguments += [*asked.use.arguments(), *(["--train", str(searched)] if predicting else [])]
+            data = [] if command == "export" else [as_argument(table.name)]
+            arguments = [command, str(folder), *data, "--out", str(out)]
+            arguments += [*asked.use.arguments(), *(["--train", str(searched)] if fitting else [])]
             notes = await self._workers.do(Job("export", str(table.parent), arguments))
         return {"download": key, "notes": notes}
 
@@ -224,6 +225,7 @@ class _StartPage:
         return Path(folder)
 
 
+_MADE = {"apply": "selected.{}", "predict": "predictions.{}", "export": "model.onnx", "test": "test.html"}
 _LISTED = ("id", "name", "state", "ended", "progress", "error")
 
 

@@ -82,7 +82,7 @@ def estimate(run: Finished) -> Estimate | None:
         gap_spread = max(gap_spread, _spread_of_the_next(gaps))
     if metric.fraction:
         # A loss of exactly 0 or 1 has no spread to tell how many independent rows stand behind it.
-        interval = _wilson(selected, spread, effective_rows(table, rows, metric.by_class) / inflation)
+        interval = wilson(selected, spread, effective_rows(table, rows, metric.by_class) / inflation)
     else:
         interval = (max(selected - spread, metric.floor), selected + spread)
     if problem.in_time_order and not metric.fraction and (losses := _losses(chosen)).min() > 0:
@@ -227,7 +227,7 @@ def spread_of_folds(losses: Floats, problem: Problem) -> float:
     return float(stdtrit(len(losses) - 1, 0.975) * losses.std(ddof=1) * math.sqrt(1 / len(losses) + overlap))
 
 
-def _wilson(share: float, spread: float, units: float) -> tuple[float, float]:
+def wilson(share: float, spread: float, units: float) -> tuple[float, float]:
     """An interval that stays within [0, 1] and keeps its width near either end."""
     known = spread > 0 and 0 < share < 1
     size = share * (1 - share) * (Z_INTERVAL / spread) ** 2 if known else units

@@ -17,8 +17,11 @@ from ..searches.scored import Scored, front_of
 from ..targets import CLASSES, KINDS, NUMBERS
 from ..targets.base import Kind
 from .base import Finished, finished
+from .design import Design, design
 from .estimate import Estimate, estimate
+from .explanation import Explanation, explanation
 from .leak import leak
+from .performance import Performance, performance
 from .ratios import Ratio, ratios
 from .stability import Stability, stability
 from .survival import Survival, survival
@@ -27,7 +30,17 @@ from .worth import Worth, worth
 FORMAT = 1
 
 # Each fills the field of `Result` that has its name. The field is None until the run is complete.
-ANALYSES: tuple[Callable[[Finished], Any], ...] = (estimate, stability, leak, ratios, survival, worth)
+ANALYSES: tuple[Callable[[Finished], Any], ...] = (
+    estimate,
+    stability,
+    leak,
+    ratios,
+    survival,
+    worth,
+    performance,
+    explanation,
+    design,
+)
 
 
 class Data(msgspec.Struct, frozen=True):
@@ -102,6 +115,9 @@ class Result(msgspec.Struct, frozen=True):
     threshold: float | None = None
     ratios: tuple[Ratio, ...] | None = None
     survival: Survival | None = None
+    performance: Performance | None = None
+    explanation: Explanation | None = None
+    design: Design | None = None
 
     def __getitem__(self, key: str) -> Any:
         """A copy of a field as `result.json` has it, in plain lists and dicts."""
@@ -134,7 +150,7 @@ def result_of(ledger: Ledger) -> Result:
     blend = members[choice].blend if members else ()
     honest, metric = analysed["estimate"], problem.metric
     if honest and not honest.signal:
-        analysed["worth"] = ()
+        analysed["worth"], analysed["explanation"] = (), None
     losses = [_outer_loss(member, ledger) if run else None for member in members]
     if honest:
         losses[choice] = honest.selected

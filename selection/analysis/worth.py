@@ -99,3 +99,15 @@ def _summary(rises: list[float], problem: Problem) -> tuple[float, tuple[float, 
     if problem.metric.fraction:  # Folds may all agree by luck, where a loss moves a row at a time.
         spread = max(spread, 2 / (len(rises) * len(problem.outer[0][1])))
     return mean, (mean - spread, mean + spread)
+
+
+class Substitute(msgspec.Struct, frozen=True):
+    """As 0.1.0 stored them: inferred from correlation, and not tested."""
+
+    feature: str
+    other: str
+    association: float  # From 0, unrelated, to 1, each determines the other.
+    # How many searches chose `feature` without `other`, `other` without `feature`, and both.
+    only_feature: int
+    only_other: int
+    both: int

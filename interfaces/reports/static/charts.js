@@ -18,7 +18,7 @@ const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => 
 // Draws lines in a node, and again whenever its width changes. A line is {x, y, tone, tip, dash, steps, dots, until},
 // where `dots` may be a colour for each, and `until` is an x to which the last step goes on.
 // `marked` is an x to highlight, `levels` are [name, y] to compare with, named at one `side`, `stretch`
-// is [name, x] for a shaded beginning, and `pick` is called with the index of the point that was clicked.
+// is [name, x] for a shaded beginning, `under` are more marks, and `pick` is called with the index of the point that was clicked.
 function plot(node, lines, layout) {
   let drawnWidth;
   function draw() {
@@ -40,7 +40,7 @@ function logScaleOf(low, high, room) {
 }
 
 // An axis is logarithmic if its largest value is over `logAbove` times its smallest.
-function scaleOf({ counts, domain, zero, percents, logAbove }, values, room) {
+function scaleOf({ counts, domain, zero, percents, logAbove, text: worded }, values, room) {
   const [low, high] = domain ?? d3.extent(zero ? [0, ...values] : values);
   if (low > 0 && high > logAbove * low) return logScaleOf(low, high, room);
   const spare = low === high ? (counts ? 1 : Math.abs(low) / 10 || 1) : 0;
@@ -48,11 +48,11 @@ function scaleOf({ counts, domain, zero, percents, logAbove }, values, room) {
   if (!counts) scale.nice(room);
   const ticks = scale.ticks(room).filter((tick) => !counts || Number.isInteger(tick));
   const largest = d3.max(ticks, Math.abs);
-  const text = scale.tickFormat(room, percents ? "~%" : largest >= 1e6 || largest < 1e-4 ? "~e" : ",~f");
+  const text = worded ?? scale.tickFormat(room, percents ? "~%" : largest >= 1e6 || largest < 1e-4 ? "~e" : ",~f");
   return { domain: scale.domain(), ticks, text, note: "" };
 }
 
-function chart(lines, { xaxis, yaxis, marked, levels = [], side = "right", stretch, pick }, width, height) {
+function chart(lines, { xaxis, yaxis, marked, levels = [], side = "right", stretch, under = [], pick }, width, height) {
   const series = lines.map((line) => line.x.map((x, index) => ({ x, y: line.y[index], index, line })));
   const points = series.flat().filter(({ y }) => y != null);
   const x = scaleOf(xaxis, points.map((point) => point.x), Math.max(2, width / 90));
@@ -85,6 +85,8 @@ function chart(lines, { xaxis, yaxis, marked, levels = [], side = "right", stret
       Plot.axisX(x.ticks, { label: xaxis.label + x.note, text: x.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
       Plot.axisY(y.ticks, { label: yaxis.label + y.note, text: y.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
       Plot.ruleY(levels, { y: "1", stroke: "var(--soft)", strokeDasharray: "6 4", render: named("level") }),
+      Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
+      ...under,
       ...marks,
       Plot.text(levels, { y: "1", text: "0", frameAnchor: side, dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
       stretch && Plot.text([stretch], { x: "1", frameAnchor: "top", textAnchor: "start", dx: 4, fill: "currentColor", stroke: "var(--card)", text: ([name]) => `← ${name}` }),

@@ -148,5 +148,5 @@ addEventListener("afterprint", () => folded.splice(0).forEach((part) => (part.op
 
 withFacts((facts) => {
   const answer = new Answer(facts);
-  for (const show of [showAnswer, showOutcome, showTradeOff, showSureness, showMethod]) show(answer);
+  for (const show of [showAnswer, showOutcome, showTradeOff, showSureness, showMethod, showModel]) show(answer);
 });

@@ -1,6 +1,7 @@
 // One run from its progress to its downloads, and the list of them all.
 
 const USE_FIELDS = ["format", "also", "other-sheet", "other-header"];
+const BUSY_WITH = { apply: "Cutting the table…", predict: "Fitting the model and predicting…", export: "Fitting the model…", test: "Fitting the model and testing it…" };
 const wordFor = (run) => facts.runStates[run.state][0];
 
 // A run's id begins with the time at which it was started.
@@ -32,7 +33,8 @@ class RunView {
     addEventListener("pagehide", () => keep("uses", [...this.uses].map(([id, { told, busy, ...chosen }]) => [id, chosen])));
     byId("add").addEventListener("click", () => act("act", { action: "add" }));
     byId("cut").addEventListener("click", () => this.download(this.run, "apply"));
-    for (const [id, command] of [["predict", "predict"], ["cut-other", "apply"]]) {
+    byId("export").addEventListener("click", () => this.download(this.run, "export"));
+    for (const [id, command] of [["predict", "predict"], ["test", "test"], ["cut-other", "apply"]]) {
       byId(id).addEventListener("click", () => {
         const { run } = this;
         byId("other").value = "";
@@ -101,7 +103,7 @@ class RunView {
     );
     if (noSignal || !result.front.length) return;
     byId("use").hidden = byId("front-card").hidden = false;
-    byId("cut").hidden = byId("predict").hidden = !hasTable;
+    byId("cut").hidden = byId("predict").hidden = byId("model-actions").hidden = !hasTable;
     const { point: picked } = this.use;
     answer.showFront(byId("trade-off"), (point, index) => {
       this.use.point = index;
@@ -116,7 +118,7 @@ class RunView {
   showDownload() {
     const { told = [""], busy = false } = this.use;
     say(byId("exported"), ...told);
-    for (const id of ["cut", "predict", "cut-other"]) byId(id).ariaDisabled = busy; // Not `disabled`, to keep the focus.
+    for (const id of ["cut", "predict", "cut-other", "export", "test"]) byId(id).ariaDisabled = busy; // Not `disabled`, to keep the focus.
   }
 
   // It goes on, and ends in a download, even if another run is opened meanwhile.
@@ -127,9 +129,9 @@ class RunView {
       Object.assign(own, { told: [text, tone], busy: tone === "busy" });
       this.showDownload();
     };
-    const use = { point: `${own.point}`, also: own.also ? [own.also] : [], ...(file && { sheet: own["other-sheet"], header: own["other-header"] }) };
+    const use = { point: `${own.point}`, also: own.also && ["apply", "predict"].includes(command) ? [own.also] : [], ...(file && { sheet: own["other-sheet"], header: own["other-header"] }) };
     const asked = { run: run.id, command, format: own.format, use };
-    tell(command === "predict" ? "Fitting the model and predicting…" : "Cutting the table…", "busy");
+    tell(BUSY_WITH[command], "busy");
     try {
       const { download, notes } = await post("export", { ...asked, upload: file && (await upload(file, null, run.id)).upload });
       el("a", { href: address("download", { file: download }), download: "" }).click();

@@ -8,6 +8,7 @@ from ...data.folds import sample
 from ...learners import learner_named
 from ...learners.base import Forecast, ScorerFactory
 from ...learners.scorer import Folded, ModelScorer
+from ...model.predicted import packed_rows
 from ...plan import SEARCH_ROWS
 from ...problem import Problem
 from ...randomness import stream
@@ -34,6 +35,7 @@ def appraised(problem: Problem, task: Appraise, estimator: ScorerFactory | None)
         all_features=assessment(*whole),
         no_features=assessment(*guess),
         evidence=zlib.compress(evidence.astype("<f4").tobytes(), 1),
+        rows=packed_rows(test.test),
         changes=_changes(problem, task, estimator),
     )
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from skerry import IslandSelector
+from skerry.agents.run_folder import read_result
 from skerry.interfaces.cli.main import dispatch
 
 
@@ -152,9 +153,12 @@ def test_what_cannot_be_used_is_told_and_every_row_is_written(capsys, tmp_path):
     assert pd.read_csv("out.csv", sep=";").prediction.iloc[[0, 3]].tolist() == ["'=well", "ill"]
 
 
-def test_a_folder_holds_no_category_of_a_feature(tmp_path):
-    KNOWN.assign(ward=KNOWN.ward + "-secret").to_csv("known.csv", index=False)
+def test_a_folder_holds_no_value_that_only_a_few_rows_have(tmp_path):
+    doses = KNOWN.dose + 0.000123
+    KNOWN.assign(ward=KNOWN.ward.mask(KNOWN.id < 4, "secret"), dose=doses).to_csv("known.csv", index=False)
     run()
+    (effect,) = (own for own in read_result(tmp_path / "run").explanation.effects if own.feature == "dose")
+    assert not np.isclose(doses.to_numpy()[:, None], effect.values).any()
     assert not any("secret" in path.read_text() for path in (tmp_path / "run").glob("*.json*"))
 
 

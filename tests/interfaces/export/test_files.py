@@ -14,11 +14,11 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from clinic import inputs_of, patients
 from skerry import InputError, IslandSelector
 from skerry.interfaces.cli.main import dispatch
 from skerry.interfaces.export.seal import sealed
 from skerry.selection.learners import LEARNERS
+from support import inputs_of, patients
 
 KNOWN, NEW = patients(), patients(40, seed=1)
 X, NEW_X = KNOWN.drop(columns="outcome"), NEW.drop(columns="outcome")

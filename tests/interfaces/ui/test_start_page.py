@@ -111,6 +111,17 @@ def test_from_a_file_to_downloads_that_the_command_line_would_give_and_past_a_re
             chooser.value.set_files(tmp_path / "new.csv")
         assert predictions.value.suggested_filename == "new-predictions.csv"
         assert predictions.value.path().read_text() == (tmp_path / "expected.csv").read_text()
+        with page.expect_download() as model:
+            page.get_by_role("button", name="Download the model").press("Enter")
+        model.value.save_as(tmp_path / model.value.suggested_filename)
+        with chdir(tmp_path):
+            assert dispatch(["predict", model.value.suggested_filename, "new.csv", "--out", "own.csv"]) == 0
+            assert pd.read_csv("own.csv").prediction.equals(pd.read_csv("expected.csv").prediction)
+        with page.expect_download() as tested, page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Test it on another file").press("Enter")
+            chooser.value.set_files(tmp_path / "new.csv")
+        assert tested.value.suggested_filename == "new-test.html"
+        expect(page.locator("#exported")).to_contain_text("no fair test")
         page.get_by_label(f"Delete {table.name}").press("Enter")
         expect(page.locator("#headline")).to_contain_text("no such run")
         eventually(lambda: not any(runs.iterdir()))

@@ -20,20 +20,44 @@ def add(subparsers: Any) -> None:
     )
     option = parser.add_argument
     option("folder", metavar="DIR", type=Path, help="the run's folder")
-    option("--out", metavar="FILE.onnx", type=Path, required=True, help="a new .onnx file")
+    option(
+        "--out",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help="a new .onnx file, or a table for --outer-predictions",
+    )
     add_point_option(parser)
     option("--force", action="store_true", help="replace the file if it exists")
     add_training_option(parser)
+    option(
+        "--outer-predictions",
+        action="store_true",
+        help="in place of the model, write each row's prediction by the outer fold that left it out",
+    )
+    option(
+        "--also",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="with those, one more column, such as an ID; repeatable",
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
     from ....export.card import check_exportable, rows_warning
-    from ....export.writing import write_model
     from ....reports import model_words
     from ....text import printable
     from ...predictions import RunModel
+    from .outer_predictions import write_outer_predictions
 
+    if args.outer_predictions:
+        return print(printable(write_outer_predictions(args)), file=sys.stderr)
+    from ....export.writing import write_model
+
+    if args.also:
+        raise InputError("--also goes with --outer-predictions, or with skerry predict.")
     if args.out.suffix.lower() != ".onnx":
         raise InputError(
             f"A model is written as ONNX, so give an --out that ends in .onnx, and not {args.out}."
