@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed.wide_linear
 
-Ten features are real. Each time is in CPU seconds, and the least of three.
+Ten features are real. Each time is in CPU seconds, and the least of two.
 """
 
 from functools import partial
@@ -33,7 +33,7 @@ def rows():
     ):
         cells, times = [target], []
         for select in (by_skerry, partial(by_abess, kind)):
-            seconds, chosen = min(cpu_seconds(partial(select, X, y)) for _ in range(3))
+            seconds, chosen = min(cpu_seconds(partial(select, X, y)) for _ in range(2))
             cells += [f"{seconds:.2f}", f"{len(chosen & REAL)} + {len(chosen - REAL)}"]
             times.append(seconds)
         yield [*cells, f"{times[0] / times[1]:.1f}"]
