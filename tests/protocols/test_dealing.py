@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replay import Replay
-from simulation import RunStore, World, answer
+from simulation import Replay, RunStore, World, answer
 from skerry.agents.step_runner import StepRunner
 from skerry.protocols.directory.ring import choose_hosts, epoch_time
 from skerry.protocols.directory.speeds import Speeds

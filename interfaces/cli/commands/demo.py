@@ -27,9 +27,9 @@ def add(subparsers: Any) -> None:
     parser.add_argument(
         "--pace",
         type=float,
-        default=0.8,
+        default=0.6,
         metavar="S",
-        help="the least time for one epoch of agents, in seconds; 0 for full speed (default: 0.8)",
+        help="the least time for one epoch of agents, in seconds; 0 for full speed (default: 0.6)",
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the monitor page's address")
     add_search_options(parser)
