@@ -146,6 +146,7 @@ METRICS = {
                 fraction=True,
                 by_class=True,
                 search_score=_PARTIAL,
+                sizes_by_loss=True,  # Risks that are too far apart are still in the right order.
             )
             for name, author, aliases in (
                 ("concordance_index", "Harrell", ("c_index", "concordance_index_censored")),

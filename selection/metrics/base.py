@@ -45,6 +45,9 @@ class Metric:
     percent: bool = False  # Whether its loss is worded as a percentage.
     search_score: str = ""  # What the search minimises in its place, if anything.
 
+    # Whether sizes are compared by the loss itself, as the search score would punish what the metric cannot see.
+    sizes_by_loss: bool = False
+
     # These bind an entry to one table.
     positive: int = 1  # The class that F1 is about.
     two_classes: bool = False

@@ -1,4 +1,4 @@
-"""Boosted trees on a log scale. Each tree is a Newton step on the likelihood of the target's kind."""
+"""Boosted trees on a log scale. A few trees at a time make a damped Newton step on the likelihood of the target's kind."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,8 @@ from .model import Boost, Booster, BoostFit, Grower, Rules, Trees
 
 # An event says little, so the trees are small, and the inner folds choose how many there are.
 DRAFT = Rules(rounds=60, rate=0.2, leaves=5, favoured=0.35)
-THOROUGH = replace(DRAFT, rate=0.05)
+THOROUGH = replace(DRAFT, rate=0.1)
+_REACH = 0.6  # The share of a Newton step that trees may take before the gradients are worked out again.
 _STAGE = 4  # Rounds of a draft between two looks at the test rows.
 _PRIOR_EVENTS, _FEWEST_EVENTS = 5.0, 3.0  # The ridge and the lightest leaf, unless those for rows are more.
 
@@ -31,17 +32,17 @@ class LogBooster(Booster):
         self._prior_rows = max(self._prior_rows, _PRIOR_EVENTS / working.weights.mean())
         self._fewest_rows = max(self._fewest_rows, _FEWEST_EVENTS / working.weights.mean())
 
-    def _grown(self, grow: Grower, raw: Floats, rounds: int) -> int:
+    def _grown(self, grow: Grower, raw: Floats, rounds: int, rate: float) -> int:
         truth, weights = aligned(raw.shape, np.float32), aligned(raw.shape[1:], np.float32)
-        likelihood, rows = self._likelihood, self._rows
+        likelihood, rows, stretch = self._likelihood, self._rows, max(1, round(_REACH / rate))
         outputs, trees, idle, grown = np.full(rows, likelihood.start), 0, 0, 1
-        for turn in range(rounds):
+        for turn in range(0, rounds, stretch):
             if grown:
                 slopes, curves = likelihood.gradients(outputs)
                 truth[0, :rows], weights[:rows], raw[:] = slopes / curves, curves / likelihood.dispersion, 0
-            grown = grow(truth, weights, turn, trees, 1)
+            grown = grow(truth, weights, turn, trees, min(stretch, rounds - turn))
             outputs += raw[0, :rows]
-            trees, idle = trees + grown, 0 if grown else idle + 1
+            trees, idle = trees + grown, 0 if grown else idle + stretch
             if idle > growth.PATIENCE:
                 break
         return trees

@@ -138,11 +138,11 @@ class Booster:
                 *rest,
             )
 
-        count = self._grown(grow, raw, rounds)
+        count = self._grown(grow, raw, rounds, rules.rate)
         grown = splits[:count], counts[:count], values[:count], gains
         return Trees(*grown, self._start, self._mean, self._scale, self._outputs)
 
-    def _grown(self, grow: Grower, raw: Floats, rounds: int) -> int:
+    def _grown(self, grow: Grower, raw: Floats, rounds: int, rate: float) -> int:
         return grow(self._truth, self._weights, 0, 0, rounds)
 
 

@@ -55,7 +55,7 @@ def concluded(task: Conclude, search: Search, estimator: ScorerFactory | None) -
     )
     if not task.search:
         return outcome
-    test = OuterTest(problem, problem.folds[task.search - 1], estimator)
+    test = OuterTest(problem, problem.folds[task.search - 1], estimator, sizing=True)
     guess = float(np.mean(test.scores(test.forecast((), ())[0]) or -FAILED))
     return replace(outcome, front=tuple(map(test.member, front)), guess=guess)
 

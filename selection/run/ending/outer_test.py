@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,7 +27,9 @@ BATCHES = (
 class OuterTest:
     """Trains on the rows of one search, and tests on others."""
 
-    def __init__(self, problem: Problem, split: Split, estimator: ScorerFactory | None):
+    def __init__(self, problem: Problem, split: Split, estimator: ScorerFactory | None, sizing: bool = False):
+        """With `sizing`, its scores are those by which a size is chosen."""
+        self._by_loss = sizing and problem.metric.sizes_by_loss
         self._problem, self._estimator, (self._train, self.test) = problem, estimator, split
         self._extremes, table = extremes_of(problem.settings), problem.table
         self._judge, self._weights = problem.metric.judge(table, [split]), table.test_weights()[self.test]
@@ -113,6 +116,8 @@ class OuterTest:
             outputs, np.float32 if self._problem.table.kind.nominal else np.float64
         )
         forecast = forecast_of(self._judge, outputs)
+        if self._by_loss:
+            return dataclasses.replace(forecast, parts=cast(Floats, self._judge.parts(outputs[None])))
         if self._tame_judge is None:
             return forecast
         return dataclasses.replace(forecast, parts=forecast_of(self._tame_judge, outputs).parts)
