@@ -120,7 +120,7 @@ class Member(Record, frozen=True, kw_only=True):
     )
     blend: tuple[Part, ...] = ()  # Its model, the largest part first.
     test_loss: float | None = None  # On the outer fold.
-    test_scores: tuple[float, ...] = ()  # The search score of each batch of that fold's rows.
+    test_scores: tuple[float, ...] = ()  # Of each batch of that fold's rows: what sizes are compared by.
     # True class, predicted class and the weight of those rows, on the outer fold, if the metric pools folds by those.
     confusion: tuple[tuple[int, int, float], ...] = ()
     tree: str | None = None  # The tree of all rows as text, for search 0.

@@ -25,11 +25,13 @@ def methods(result: Result, version: str) -> str:
         return ""
     data, settings = result.data, result.settings
     weighted = f", weighted by {quoted(data.weights)}" if data.weights else ""
+    censored = f" (censored unless {quoted(data.partner)} was {quoted(data.event)})"
+    partner = censored if data.event else f" (for a unit of {quoted(data.partner)})" if data.partner else ""
     search = "a genetic search on a ring of islands" if design.by_rule else f'the search "{settings.search}"'
     learners = list(result.race) if settings.learner == AUTO and result.race else [result.learner]
     parts = [
-        f"Features that predict {quoted(data.target)} were selected with Skerry {version} (seed {settings.seed}) from "
-        f"{counted(data.features, 'candidate')} in {counted(data.rows, 'row')}{weighted}.",
+        f"Features that predict {quoted(data.target)}{partner} were selected with Skerry {version} "
+        f"(seed {settings.seed}) from {counted(data.features, 'candidate')} in {counted(data.rows, 'row')}{weighted}.",
         f"Subsets were proposed by {search}, and scored with {_and([_learner(name) for name in learners])}.",
         _rule(result, design),
         _answer(result),

@@ -18,6 +18,9 @@ FIGURES = {
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
+    "concordance": "Harrell's C",
+    "d2": "Deviance explained",
+    "actual_to_expected": "Actual to expected",
 }
 _WITH = {
     "rises": "rises with",

@@ -12,12 +12,14 @@ from ...selection.analysis.performance import Figure, Performance, Sample, measu
 from ...selection.arrays import Floats, Ints
 from ...selection.model.drift import Drift, drift_of
 from ...selection.model.predicted import Predicted
+from ...selection.targets import kind_of
 from ..export.card import Card
 from .loss import loss_of, metric_of
 from .overlap import Overlap
 
 FORMAT = 1
 FEWEST_ROWS = 10
+_BY_CHANCE = {"auc": 0.5, "concordance": 0.5, "r2": 0.0, "d2": 0.0}  # What guessing scores.
 Verdict = Literal["held up", "worse", "no better than guessing", "too few rows", "not unseen", "no estimate"]
 
 
@@ -64,10 +66,11 @@ def validated(card: Card, rows: Tested, predicted: Predicted, overlap: Overlap) 
     estimate, outer_loss = (card.estimate, card.outer_loss) if comparable else (None, None)
     expected = None if outer_loss is None else Figure(outer_loss, (outer_loss, outer_loss))
     expected = Figure(estimate.selected, estimate.interval) if estimate else expected
+    plain = 1.0 * kind_of(rows.target).plain(rows.target)
     columns = [*zip(schema.features, card.reference.spreads, rows.values.T, strict=True)]
     *drift, target_drift = (
         drift_of(column.name, spread, values, column.nominal, len(columns) + 1)
-        for column, spread, values in [*columns, (schema.target, card.reference.target, 1.0 * rows.target)]
+        for column, spread, values in [*columns, (schema.target, card.reference.target, plain)]
     )
     return Validation(
         format=FORMAT,
@@ -103,7 +106,9 @@ def _verdict(
     loss: Figure | None, expected: Figure | None, ours: dict[str, Figure], run: dict[str, Figure]
 ) -> Verdict:
     """The AUC counts too, since an error rate can stay low only because a class has become rare."""
-    skill, by_chance = (ours["auc"], 0.5) if "auc" in ours else (ours.get("r2"), 0.0)
+    skill, by_chance = next(
+        ((ours[name], level) for name, level in _BY_CHANCE.items() if name in ours), (None, 0.0)
+    )
     worse = exceeds(loss, expected) or exceeds(run.get("auc"), ours.get("auc"))
     if skill and skill.interval[0] <= by_chance:
         return "no better than guessing" if worse or skill.interval[1] < by_chance else "too few rows"

@@ -12,10 +12,11 @@ from ...selection.data.folds import effective_count
 from ...selection.data.table import Table
 from ...selection.errors import InputError
 from ...selection.learners.scorer import forecast_of
-from ...selection.metrics import ACCURACY, RMSE, metric_named
+from ...selection.metrics import ACCURACY, METRICS, RMSE, metric_named
 from ...selection.metrics.base import Metric
 from ...selection.model.predicted import Predicted
 from ...selection.randomness import stream
+from ...selection.targets import kind_of
 from ..export.card import Card
 
 _RESAMPLES, _MOST_UNITS = 200, 2_000
@@ -28,7 +29,11 @@ def metric_of(card: Card, positive: int | None) -> Metric:
         from sklearn.metrics import get_scorer_names
 
         if metric.name not in get_scorer_names():
-            metric = ACCURACY if card.labels else RMSE
+            metric = (
+                ACCURACY
+                if card.labels
+                else next((m for m in METRICS.values() if m.kind and m.kind.name == card.kind), RMSE)
+            )
     return metric if positive is None else replace(metric, positive=positive, two_classes=True)
 
 
@@ -40,6 +45,12 @@ def loss_of(metric: Metric, sample: Sample, predicted: Predicted, classes: Seque
         values, shares = predicted.only(rows)
         if metric.pooled:
             return metric.pooled(sample.truth[rows], 1.0 * values, weights[rows], metric.positive)
+        if kind_of(
+            sample.truth
+        ).over_time:  # All rows stay in the table, as they set the times that are tested.
+            whole = Table(np.empty((len(weights), 0)), (), (), sample.truth, (), weights=weights)
+            own = values[None] if shares is None else np.vstack([values, shares.T])
+            return float(metric.judge(whole, [(rows, rows)]).loss(own[None])[0])
         if classes and shares is None:
             return np.nan
         table = Table(

@@ -11,8 +11,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..data.folds import effective_count, variance_inflation
+from ..data.table import Table
+from ..metrics import metric_named
 from ..model.predicted import Predicted, left_out
-from ..targets import NUMBERS, kind_of
+from ..targets import kind_of
 from .base import Finished
 from .estimate import Z_INTERVAL, wilson
 
@@ -87,7 +89,11 @@ def measured(
     with np.errstate(all="ignore"):
         if kind.nominal:
             parts = _of_classes(sample, predicted, positive, folds)
-        elif kind is NUMBERS:
+        elif kind.over_time:
+            parts = _of_survival(sample, predicted.values)
+        elif kind.by_likelihood:
+            parts = _of_rates(sample, predicted.values)
+        else:
             parts = _of_numbers(sample, predicted.values)
     figures = {
         name: Figure(_short(own.value), (_short(own.interval[0]), _short(own.interval[1])))
@@ -95,6 +101,33 @@ def measured(
         if np.isfinite([own.value, *own.interval]).all()
     }
     return Performance(len(sample.truth), figures, **parts)
+
+
+def _of_survival(sample: Sample, risks: Floats) -> dict[str, Any]:
+    rows = np.arange(len(risks))
+    table = Table(np.empty((len(rows), 0)), (), (), sample.truth, (), weights=sample.shares)
+    parts = metric_named("harrell_c").judge(table, [(rows, rows)]).parts(1.0 * risks[None, None])
+    if parts is None or not np.isfinite(loss := float(parts.mean())):
+        return {"figures": {}}
+    return {
+        "figures": {
+            "concordance": sample.share(1 - loss, (parts - loss) / len(rows), sample.truth["event"] > 0)
+        }
+    }
+
+
+def _of_rates(sample: Sample, rates: Floats) -> dict[str, Any]:
+    """The share of the deviance that is explained, and the rows' total against what the model expected of them."""
+    kind, truth = kind_of(sample.truth), sample.truth
+    each, level = kind.likelihood(truth, np.ones(len(rates))), kind.likelihood(truth, sample.shares).start
+
+    def ratio(above: Floats, below: Floats) -> tuple[float, Floats]:
+        (top, pull), (bottom, its_pull) = sample.mean(above), sample.mean(below)
+        return top / bottom, (pull - top / bottom * its_pull) / bottom
+
+    left, pull = ratio(each.parts(kind.outputs(rates)), each.parts(np.full(len(rates), level)))
+    totals = sample.figure(*ratio(truth[kind.name], rates * truth["exposure"]), low=0)
+    return {"figures": {"d2": sample.figure(1 - left, pull, high=1), "actual_to_expected": totals}}
 
 
 def _of_numbers(sample: Sample, predictions: Floats) -> dict[str, Any]:

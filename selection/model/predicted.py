@@ -13,7 +13,7 @@ from .blend import Blend
 
 class Predicted(NamedTuple):
     values: np.ndarray  # Each row's number, or the index of its class.
-    probabilities: Floats | None = None  # Rows x classes.
+    probabilities: Floats | None = None  # Rows x classes, or x the times to which they may survive.
 
     def only(self, rows: Ints) -> "Predicted":
         return Predicted(self.values[rows], None if self.probabilities is None else self.probabilities[rows])

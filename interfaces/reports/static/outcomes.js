@@ -2,6 +2,8 @@
 
 const RISK_GROUPS = { 1: ["all rows"], 2: ["lower risk", "higher risk"], 3: ["lowest risk", "middle risk", "highest risk"] };
 
+const riskColour = (group, groups) => islandColour(group === groups - 1 ? 1 : group ? 0 : 2);
+
 function ratioTable(answer) {
   const { ratios, data } = answer.result;
   const [title, what, model] = data.event ? ["Hazard ratio", "risk of the event at any moment", "Cox"] : ["Rate ratio", `expected ${data.target}`, "log-linear"];
@@ -34,10 +36,10 @@ function showRiskGroups(node, { survival, data }) {
   fill(node, {}, [
     el("h3", {}, "Risk groups among unseen rows"),
     remark("Each outer fold's rows were ranked by a model that never saw them. A ", el("dfn", {}, "Kaplan-Meier curve"), " shows the share with no event so far, allowing for rows that were censored."),
-    el("div", { class: "legend" }, legend(names.map((name, i) => [name, islandColour(i)]))),
+    el("div", { class: "legend" }, legend(names.map((name, i) => [name, riskColour(i, names.length)]))),
     picture,
     table(
-      ["Still followed at", ...marks.map((at) => (at ? figure(times[at]) : "0")), "Events"],
+      ["Still followed at", ...marks.map((at) => `${+times[at].toPrecision(3)}`), "Events"],
       groups.map((group, i) => [names[i], ...marks.map((at) => whole(group.at_risk[at])), whole(group.events)]),
       { id: "at-risk" },
     ),
@@ -45,7 +47,7 @@ function showRiskGroups(node, { survival, data }) {
   const lines = groups.map(({ surviving, at_risk }, i) => ({
     x: times.slice(0, surviving.length),
     y: surviving,
-    tone: islandColour(i),
+    tone: riskColour(i, names.length),
     steps: true,
     tip: ({ x, y, index }) => `${names[i]}, at ${figure(x)}: ${percent(y)}\n${whole(at_risk[index])} still followed`,
   }));

@@ -7,6 +7,7 @@ withFacts((facts) => {
   for (const [id, lines] of [["findings", facts.findings], ["caveats", facts.notes]]) fill(byId(id), {}, lines.map((line) => el("li", {}, line)));
   byId("figures").append(table(["Figure", "Here", "95% interval", "The run", "95% interval"], facts.figures, { class: "numbers figures" }));
   fill(byId("performance"), {}, performanceParts(facts.performance, facts.data, facts.threshold));
+  byId("performance").hidden = !byId("performance").querySelector(".chart, table");
   const rows = facts.drift.map(([name, index, change]) => [el("bdi", {}, name), index, change ? el("b", {}, `It ${change}`) : "No"]);
   byId("drift").append(table(["Column", "Index", "Drifted"], rows));
 });

@@ -1,4 +1,4 @@
-"""Boosted trees on a log scale. A few trees at a time make a damped Newton step on the likelihood of the target's kind."""
+"""Boosted trees on a log scale. A few trees at a time make a damped Newton step on the likelihood."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,12 +1,15 @@
 """From a file of survival times or counts to predictions, an exported model, the report and the start page."""
 
+import json
 import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
+from lifelines.utils import concordance_index
 from playwright.sync_api import expect
+from sklearn.metrics import mean_poisson_deviance
 
 from outcomes import planted_outcome
 from pages import MARKUP, choose, fits, settled, standing, visit
@@ -69,6 +72,44 @@ def test_a_run_and_its_export_predict_as_the_selector_does(patients, policies, m
     assert predicted(patients, model).shape[1] == 4
     rates = IslandSelector(**QUICK).fit(X, POLICIES.claims, exposure=POLICIES.years).predict(X)
     np.testing.assert_allclose(predicted(policies, model).prediction, rates, rtol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["run", "model.onnx"])
+def test_a_model_is_tested_on_other_rows(patients, policies, model, tmp_path, capsys):
+    def tested(folder, frame, *options):
+        frame.to_csv(tmp_path / "later.csv", index=False)
+        skerry(
+            "test",
+            folder / model,
+            tmp_path / "later.csv",
+            "--json",
+            "--out",
+            tmp_path / "t.html",
+            "--force",
+            *options,
+        )
+        return json.loads(capsys.readouterr().out)
+
+    later = PATIENTS.assign(months=PATIENTS.months + 0.5)
+    found, risks = tested(patients, later), predicted(patients, model).prediction
+    assert found["verdict"] == "held up"
+    assert 1 - found["loss"]["value"] == pytest.approx(
+        concordance_index(later.months, -risks, later.state == "dead"), 1e-4
+    )
+    renamed = later.assign(died=1 * (later.pop("state") == "dead"))
+    assert tested(patients, renamed, "--event=died")["loss"] == found["loss"]
+    assert (
+        tested(patients, renamed.assign(age=120 - X.age), "--event=died")["verdict"]
+        == "no better than guessing"
+    )
+    doubled = POLICIES.assign(years=2 * POLICIES.years, noise=0)
+    found, rates = tested(policies, doubled[doubled.claims > 0]), predicted(policies, model).prediction
+    some = doubled.claims > 0
+    assert found["loss"]["value"] == pytest.approx(
+        mean_poisson_deviance(doubled.claims[some], (rates * doubled.years)[some]), 1e-4
+    )
+    expected = doubled.claims.sum() / (rates * doubled.years)[some].sum()
+    assert found["performance"]["figures"]["actual_to_expected"]["value"] == pytest.approx(expected, 1e-3)
 
 
 def test_hazard_ratios_and_their_intervals_are_lifelines(patients):

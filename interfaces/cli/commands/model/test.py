@@ -36,6 +36,8 @@ def add(subparsers: Any) -> None:
     option("--json", action="store_true", help="print the figures as JSON")
     add_point_option(parser)
     option("--target", metavar="COL", help="the target, if DATA has another name for it")
+    option("--event", metavar="COL", help="the column of events, or COL=VALUE (default: the run's)")
+    option("--exposure", metavar="COL", help="the column of exposures (default: the run's)")
     option("--groups", metavar="COL", help="rows with the same value here count as one for the intervals")
     option(
         "--weight", metavar="COL", help="how much each row counts (default: the run's column, if DATA has it)"
@@ -49,6 +51,8 @@ def run(args: Namespace) -> None:
     import msgspec
 
     from .....agents.files.whole_file import write_whole
+    from .....selection.metrics import metric_named
+    from .....selection.targets import kind_of
     from ....text import printable
     from ....validation import validated, words
     from ...predictions import model_named
@@ -61,7 +65,10 @@ def run(args: Namespace) -> None:
     model, out = model_named(args), args.out or _unused(args.data)
     check_new(out, args.force, [*model.inputs, args.data])
     rows, overlap, notes = tested_rows(args, model)
-    test, notes = validated(model.card, rows, model.predict(rows.values), overlap), [*model.notes, *notes]
+    predicted, kind = model.predict(rows.values), kind_of(rows.target)
+    if kind.over_time and metric_named(model.card.metric).needs_probabilities:
+        predicted = predicted._replace(probabilities=model.survival(rows.values, kind.times(rows.target)))
+    test, notes = validated(model.card, rows, predicted, overlap), [*model.notes, *notes]
     for note in notes:
         print(printable(note), file=sys.stderr)
     if args.json:
