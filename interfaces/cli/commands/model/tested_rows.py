@@ -63,8 +63,8 @@ def tested_rows(args: Namespace, model: RunModel | FileModel) -> tuple[Tested, O
         values, notes = rows_in(grid, schema, decimal=args.decimal)
         target, remarks = rows_in(grid, schema, [schema.target], args.decimal)
         weights = _weights(grid, schema, args, card.weights, notes)
-        usable = np.flatnonzero(~np.isnan(target[:, 0]) & (weights > 0))
-        halves = np.ones(len(values))
+        usable: Ints = np.flatnonzero(~np.isnan(target[:, 0]) & (weights > 0))
+        halves: Floats = np.ones(len(values))
         if partner:
             found = (
                 _events(grid, schema, partner, event, card, usable)
