@@ -13,8 +13,9 @@ from benchmarks.common import cpu_seconds, print_table, table_of
 from skerry.selection.data.folds import folds
 from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS, knn
+from skerry.selection.learners.boost.model import QUICK, SHARE, Booster
+from skerry.selection.learners.kernel.model import FEW_CENTRES
 from skerry.selection.numerics.vectors import DOUBLES, INTS, aligned, load, store
-from skerry.selection.searches.operators import DRAWS, breed
 
 
 @numba.njit
@@ -60,10 +61,17 @@ def tree_rate():
     )
 
 
-def breed_rate():
-    rng = np.random.default_rng(0)
-    parents, draws = rng.random((32, 300)) < 0.2, rng.random((20_000, DRAWS))
-    return rate(3 * 300 * len(draws), lambda: breed(parents, parents, np.linspace(0, 1, 300), draws))
+def boost_rate():
+    """Each level of a tree reads a value's bin and adds to its two sums, for the smaller child alone below the root."""
+    booster, picks = Booster(table := table_of("madelon")), np.arange(0, 500, 5)
+    leaves = booster.grow(picks, QUICK).counts + 1
+    passes = (1 + np.log2(leaves) / 2).sum()
+    return rate(passes * SHARE * table.rows * len(picks) * 20, lambda: booster.grow(picks, QUICK))
+
+
+def kernel_needs(k, n, _):
+    """Five folds' kernel values for every row, and the normal equations of their training rows."""
+    return 5 * n * FEW_CENTRES * 3 * k + 4 * n * FEW_CENTRES**2
 
 
 if __name__ == "__main__":
@@ -77,6 +85,8 @@ if __name__ == "__main__":
         "bytes from L1 cache": reading,
     }
     measured = [
+        ("kernel, madelon", "float64 operations", learner_rate("kernel", "madelon", 0.02, 48, kernel_needs)),
+        ("boost, madelon", "bytes from L1 cache", boost_rate()),
         (
             "nb, arrhythmia",
             "bytes from L1 cache",
@@ -102,7 +112,6 @@ if __name__ == "__main__":
             "float64 operations",
             rate(3 * madelon.rows**2 / 2 * madelon.features, lambda: FILTERS["relieff"].apply(madelon)),
         ),
-        ("breeding, 300 genes", "bytes from L1 cache", breed_rate()),
     ]
     print_table(
         ["Kernel", "Counted in", "Billions per second", "Limit", "Share"],

@@ -16,7 +16,7 @@ _MEASURES = {
     "su": "symmetrical uncertainty",
     "relieff": "ReliefF weight",
     "related": "q-value",
-    "pairs": "chi-squared of its best pair",
+    "pairs": "chi-squared of its best set",
     **dict.fromkeys(["fcbf", "interact", "cfs"], "symmetrical uncertainty"),
 }
 _BAR = 20
@@ -28,7 +28,7 @@ def add(subparsers: Any) -> None:
         help="score every feature with one filter",
         description="Score every feature with one filter, which needs no learner and gives no estimate. "
         "related, pairs, fcbf, interact and cfs also select a subset. related gives each feature a q-value, and "
-        "alone heeds groups and time order.",
+        "alone heeds groups and time order. pairs finds sets of two to five that matter only together.",
     )
     add_table_options(parser)
     option = parser.add_argument_group("ranking").add_argument
