@@ -149,9 +149,7 @@ class Outcome(Record, frozen=True, kw_only=True, tag="outcome"):
     search: int
     learner: str
     front: tuple[Member, ...]  # Smallest first.
-    choice: (
-        int  # The member that the search itself would pick. A ring's is only used if the run is cut short.
-    )
+    choice: int  # The member that the search itself would pick. A ring's is tested for signal.
     rows: int  # How many rows the search used, which is fewer than it had if they were sampled.
     evaluations: int  # Of the conclusion alone.
     guess: float = 0.0  # The search score of no features on the outer fold; -FAILED if it has none.
@@ -170,6 +168,9 @@ class Appraisal(Record, frozen=True, kw_only=True, tag="appraisal"):
     )
     changes: tuple[Change, ...] = ()
     rows: bytes = b""  # zlib of little-endian int32: the step from each test row to the next, starting at 0.
+    # As `evidence`, of the point that the fold would pick by its own rows, if that is another. It is tested for signal:
+    # a size that the other folds chose would carry their luck, since they learned from this fold's test rows.
+    own_evidence: bytes = b""
 
 
 class Rank(Record, frozen=True, kw_only=True, tag="rank"):
@@ -217,6 +218,7 @@ class Appraise(_Briefed, frozen=True, kw_only=True, tag="appraise"):
 
     front: tuple[Member, ...]
     point: int
+    own: int  # The search's own `choice`.
 
     @property
     def key(self) -> str:

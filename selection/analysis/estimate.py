@@ -90,7 +90,7 @@ def estimate(run: Finished) -> Estimate | None:
         logs = np.log(losses)
         interval = interval[0], max(interval[1], math.exp(logs.mean() + min(_spread_of_the_next(logs), 3)))
     evidence = [
-        np.frombuffer(zlib.decompress(outcome.evidence), "<f4").reshape(len(test), -1)
+        np.frombuffer(zlib.decompress(outcome.own_evidence or outcome.evidence), "<f4").reshape(len(test), -1)
         for outcome, test in zip(outcomes, tests, strict=True)
     ]
     p_value = guessing_p_value(

@@ -31,7 +31,7 @@ def offered(problem: Problem, front: Sequence[Member]) -> list[Member]:
 
 
 def by_search_score(front: Sequence[Member]) -> int:
-    """The choice of a run that was cut short."""
+    """The choice without unseen rows: of a run that was cut short, and of a fold for the test of signal."""
     best = min((member.score for member in front), default=0.0)
     return next((n for n, member in enumerate(front) if member.score <= best + _LEVEL * abs(best)), 0)
 

@@ -123,7 +123,12 @@ class Ledger:
         brief, outcome = self.accounts[search].brief, self.accounts[search].outcome
         assert brief
         assert outcome
-        return Appraise(brief=brief, front=outcome.front, point=outcome.front.index(self.choice(search)))
+        return Appraise(
+            brief=brief,
+            front=outcome.front,
+            point=outcome.front.index(self.choice(search)),
+            own=outcome.choice,
+        )
 
     def _tasks(self, search: int, elapsed: float) -> list[Task]:
         account = self.accounts[search]

@@ -1,6 +1,7 @@
 """An outer fold's part in the estimate, once the other folds have chosen its size."""
 
 import zlib
+from functools import cache
 
 import numpy as np
 
@@ -12,18 +13,22 @@ from ...model.predicted import packed_rows
 from ...plan import SEARCH_ROWS
 from ...problem import Problem
 from ...randomness import stream
-from ...records import Appraisal, Appraise, Assessment, Change
+from ...records import Appraisal, Appraise, Assessment, Change, Member
 from ...searches import extremes_of
 from .changes import trades
 from .outer_test import OuterTest
 
 
 def appraised(problem: Problem, task: Appraise, estimator: ScorerFactory | None) -> Appraisal:
-    test, member = OuterTest(problem, problem.outer[task.search - 1], estimator), task.front[task.point]
+    test = OuterTest(problem, problem.outer[task.search - 1], estimator)
+    forecast, member, own = cache(test.forecast), task.front[task.point], task.front[task.own]
     everything = tuple(range(problem.table.features))
-    selected = test.forecast(member.features, member.blend)
-    whole = selected if member.features == everything else test.forecast(everything, task.front[-1].blend)
-    guess, evidence = test.forecast((), ()), problem.table.kind.evidence(selected[0].evidence)
+    selected = forecast(member.features, member.blend)
+    whole = selected if member.features == everything else forecast(everything, task.front[-1].blend)
+
+    def evidence(point: Member) -> bytes:
+        kept = problem.table.kind.evidence(forecast(point.features, point.blend)[0].evidence)
+        return zlib.compress(kept.astype("<f4").tobytes(), 1)
 
     def assessment(forecast: Forecast, rows: int) -> Assessment:
         predictions = zlib.compress(forecast.predictions.astype("<f8").tobytes(), 1)
@@ -33,8 +38,9 @@ def appraised(problem: Problem, task: Appraise, estimator: ScorerFactory | None)
         search=task.search,
         selected=assessment(*selected),
         all_features=assessment(*whole),
-        no_features=assessment(*guess),
-        evidence=zlib.compress(evidence.astype("<f4").tobytes(), 1),
+        no_features=assessment(*forecast((), ())),
+        evidence=evidence(member),
+        own_evidence=b"" if own.features == member.features else evidence(own),
         rows=packed_rows(test.test),
         changes=_changes(problem, task, estimator),
     )

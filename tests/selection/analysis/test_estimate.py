@@ -24,6 +24,13 @@ def answer(table, **options):
     )
 
 
+def test_the_size_that_other_folds_choose_has_no_say_in_the_test_of_signal():
+    table = planted(150, 12, informative=6, shift=0.7)
+    few, many = (answer(table, learner="nb", outer=3, evaluations=200, tolerance=t) for t in (0.99, 0.0))
+    assert [fold.selected for fold in few.folds] != [fold.selected for fold in many.folds]
+    assert few.estimate.p_value == many.estimate.p_value
+
+
 def test_pure_noise_is_reported_as_no_signal():
     results = [answer(planted(100, 200, informative=0, seed=seed)) for seed in range(4)]
     assert not any(result.estimate.signal or result.selected for result in results)
