@@ -69,15 +69,16 @@ def solved(table, **settings):
     )
 
 
-def test_it_opens_from_disk_and_answers_the_four_questions_in_order(browser, run):
+def test_it_opens_from_disk_and_answers_its_questions_in_order(browser, run):
     url, result = run
     with visit(browser, url, offline=True) as page:
-        questions = page.locator(".question, h2").all_inner_texts()
+        questions = page.locator(".question, h2:visible").all_inner_texts()
         assert [text.split()[:2] for text in questions] == [
             ["1.", "Which"],
             ["2.", "What"],
             ["3.", "How"],
             ["4.", "How"],
+            ["5.", "What"],
         ]
         figures = [f"{result['estimate'][key]:.1%}" for key in ("selected", "all_features", "no_features")]
         expect(page.locator(".comparison td:nth-child(2)")).to_have_text(figures)
