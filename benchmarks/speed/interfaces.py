@@ -57,6 +57,8 @@ def timings(path):
         command(name, name, "run")
     for name in ("apply", "predict"):
         command(name, name, "run", path, "--out", f"{name}.csv")
+    command("export", "export", "run", "--out", "model.onnx")
+    command("test", "test", "model.onnx", path)
     for name in FILTERS:
         command(f"rank --filter {name}", "rank", path, "--filter", name)
     X, y = timed("`read_table`", partial(skerry.read_table, path))
@@ -64,8 +66,14 @@ def timings(path):
     for name in ("transform", "predict"):
         timed(f"`IslandSelector.{name}`", partial(getattr(selector, name), X))
     timed("`IslandSelector.report`", selector.report)
+    rng, risk = np.random.default_rng(0), np.exp(y.cat.codes.to_numpy() / 2)
+    times, ends = rng.exponential(1 / risk), rng.exponential(size=len(y))
+    survival = np.rec.fromarrays([times < ends, np.minimum(times, ends)], names="event,time")
+    timed("`IslandSelector.fit`, survival", partial(skerry.IslandSelector().fit, X, survival))
+    counts = rng.poisson(risk * ends)
+    timed("`IslandSelector.fit`, counts", partial(skerry.IslandSelector().fit, X, counts, exposure=ends))
     timed("`RelatedSelector.fit`", partial(skerry.RelatedSelector().fit, X, y))
-    masks = np.random.default_rng(0).random((100, X.shape[1])) < 0.3
+    masks = rng.random((100, X.shape[1])) < 0.3
     timed("`score_subsets`, 100 of them", partial(skerry.score_subsets, X, y, masks))
     for kind in (skerry.NaiveBayesClassifier, skerry.C45Classifier):
         model = timed(f"`{kind.__name__}.fit`", partial(kind().fit, X, y))

@@ -85,7 +85,6 @@ function chart(lines, { xaxis, yaxis, marked, levels = [], side = "right", stret
       Plot.axisX(x.ticks, { label: xaxis.label + x.note, text: x.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
       Plot.axisY(y.ticks, { label: yaxis.label + y.note, text: y.text, tickSize: 0, labelAnchor: "center", labelArrow: false }),
       Plot.ruleY(levels, { y: "1", stroke: "var(--soft)", strokeDasharray: "6 4", render: named("level") }),
-      Plot.text(levels, { y: "1", text: "0", frameAnchor: "right", dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
       ...under,
       ...marks,
       Plot.text(levels, { y: "1", text: "0", frameAnchor: side, dy: -9, fill: "var(--ink)", stroke: "var(--card)", render: named("level-name") }),
