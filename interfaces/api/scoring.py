@@ -66,7 +66,7 @@ def paired_score(selector: Any, metric: Metric, X: Any, y: Any, weights: Any, ex
     partner = None if exposure is None else exposures_in(exposure, rows)
     if events is not None:
         partner = events_in(
-            events, rows, None if events.dtype == bool else data.event, "Make it True for an event."
+            events, rows, "True" if events.dtype == bool else data.event, "Make it True for an event."
         )
     rows = partner.rows if partner else rows
     table = paired(to_table(np.empty((len(rows), 0)), y.iloc[rows], regression=True), kind, partner, rows)

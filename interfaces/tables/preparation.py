@@ -166,7 +166,8 @@ def prepare(
             if event
             else "Make it True for an event."
         )
-        partner = events_in(events, rows, event_value, way)
+        # In scikit-survival's arrays True is the event, whatever the field is called.
+        partner = events_in(events, rows, "True" if not event and events.dtype == bool else event_value, way)
         remarks += beside_survival(X, y, passed)
     elif exposure is not None:
         partner = exposures_in(exposure, rows)

@@ -76,7 +76,10 @@ def _is_time(column: pd.Series) -> bool:
 
 
 def _is_status(column: pd.Series) -> bool:
-    return 2 <= column.astype(str)[column.notna()].nunique() <= _MOST_STATES
+    try:
+        return 2 <= column.nunique() <= _MOST_STATES
+    except TypeError:  # Cells that hold lists.
+        return False
 
 
 def _is_start(column: pd.Series, times: pd.Series) -> bool:

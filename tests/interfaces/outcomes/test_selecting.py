@@ -110,6 +110,20 @@ def test_amounts(kind, scoring):
     )
 
 
+def test_true_is_the_event_whatever_its_field_is_called():
+    renamed = y.astype([("censored", bool), ("days", float)])
+    assert np.array_equal(RelatedSelector().fit(X, renamed).q_values_, RelatedSelector().fit(X, y).q_values_)
+
+
+@pytest.mark.filterwarnings("ignore:No signal", "error::RuntimeWarning")
+def test_folds_with_no_event_or_no_claim_do_no_harm():
+    few = y[:30].copy()
+    few["event"] = np.arange(30) < 2
+    assert np.isfinite(selector(outer=5).fit(X[:30], few).predict_survival(X, 3)).all()
+    rates = selector(outer=5).fit(X[:30], 1 * (np.arange(30) < 1), exposure=few["time"]).predict(X)
+    assert 0 < rates.min() <= rates.max() < 1
+
+
 def test_related_features():
     assert RelatedSelector().fit(X, y).get_support(indices=True).tolist() == [0, 1]
     assert RelatedSelector().fit(X, CLAIMS["counts"], exposure=CLAIMS["exposure"]).support_[:2].all()
