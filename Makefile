@@ -26,8 +26,10 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# lifelines is a reference in the tests. Its own requirements would hold pandas back from the release that users get.
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-deps lifelines
 	touch $@ $(VENV)/installed
 
 # Boruta and sklearn-genetic-opt, which two benchmarks compare Skerry with, live apart, so that their pins never touch ours.
