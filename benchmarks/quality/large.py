@@ -44,7 +44,7 @@ def planted(make):
     )
 
 
-def own_estimator(tally, evaluations):
+def own_estimator(tally):
     class Counted(LGBMClassifier):
         def fit(self, X, y):
             with tally.open("a") as file:
@@ -54,12 +54,9 @@ def own_estimator(tally, evaluations):
     tally.write_text("")
     X = pd.read_parquet(DATASETS / "field" / "telco.parquet")
     y = X.pop("target")
-    selector = IslandSelector(Counted(verbose=-1), scoring="roc_auc", evaluations=evaluations, verbose=0).fit(
-        X, y
-    )
+    selector = IslandSelector(Counted(verbose=-1), scoring="roc_auc", verbose=0).fit(X, y)
     estimate = selector.estimate_
     return (
-        evaluations or "default",
         len(tally.read_text()),
         selector.support_.sum(),
         f"{estimate.selected:.4f}",
@@ -71,5 +68,5 @@ if __name__ == "__main__":
     header = ["Table", "Real features kept", "Others", "Estimate", "All features", "Signal"]
     print_table(header, map(planted, (many_useful, hidden_pair, faint_in_long)))
     with tempfile.TemporaryDirectory() as scratch:
-        rows = (own_estimator(Path(scratch) / "fits", evaluations) for evaluations in (None, 240))
-        print_table(["telco, `evaluations`", "Fits", "Kept", "1 - ROC AUC", "All features"], rows)
+        rows = [own_estimator(Path(scratch) / "fits")]
+        print_table(["Fits on telco", "Kept", "1 - ROC AUC", "All features"], rows)

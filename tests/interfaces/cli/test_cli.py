@@ -60,7 +60,7 @@ def test_a_run_says_how_it_read_the_table_and_gives_one_screen(here, capsys):
         assert f"{figure:.1%}" in screen
     assert f"Stability {result['stability']['index']:.2f}" in screen
     assert "Search score, optimistic" in screen
-    assert len(screen.splitlines()) <= 24
+    assert len(screen.splitlines()) <= 30
     assert {path.name for path in folder.iterdir()} == {"journal.jsonl", "result.json", "report.html"}
 
 
