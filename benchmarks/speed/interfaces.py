@@ -1,6 +1,6 @@
 """Wall time of the commands that take a table or a run, and of the public functions, on a tiny table and a large one.
 
-python -m benchmarks.speed.interfaces
+python -m benchmarks.speed.interfaces [ROWS]
 
 A command's time includes starting Python. A function is timed after one call on the tiny table.
 """
@@ -41,6 +41,7 @@ def timings(path):
         began = time.perf_counter()
         value = work()
         found[label] = time.perf_counter() - began
+        print(f"{label}: {found[label]:.2f}", file=sys.stderr)
         return value
 
     def command(label, *words):
@@ -82,9 +83,9 @@ def timings(path):
 
 
 if __name__ == "__main__":
-    columns = []
-    for shape in ((150, 4), (150, 4), (200_000, 60)):
+    columns, long = [], int(sys.argv[1]) if sys.argv[1:] else 200_000
+    for shape in ((150, 4), (150, 4), (long, 60)):
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             columns.append(timings(mixed_file(*shape, scratch)))
     rows = ((label, *(f"{column[label]:.2f}" for column in columns[1:])) for label in columns[0])
-    print_table(["Seconds", "150 x 4", "200,000 x 60"], rows)
+    print_table(["Seconds", "150 x 4", f"{long:,} x 60"], rows)

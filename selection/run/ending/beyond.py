@@ -36,10 +36,12 @@ def beyond_the_ring(largest: Member, space: SearchSpace, estimator: ScorerFactor
         if count and bound > largest.bound and sizes[count - 1] >= _LEAST_STEP * points[-1].size:
             features = tuple(sorted(chain(largest.features, *further[:count])))
             points.append(replace(largest, features=features, size=float(sizes[count - 1]), bound=bound))
-    everything = tuple(sorted(chain(problem.forced, *problem.genes)))
-    size = largest.size if measure.of_model else measure.most
-    blend = largest.blend if problem.learner.imports else _blend_of_all(everything, space)
-    points.append(replace(largest, features=everything, size=size, bound=measure.most, blend=blend))
+    # A model is dense. On all features of a large sparse table it could learn from only a few of the rows.
+    if not problem.table.sparse or problem.table.rows * problem.table.features <= memory.CELLS:
+        everything = tuple(sorted(chain(problem.forced, *problem.genes)))
+        size = largest.size if measure.of_model else measure.most
+        blend = largest.blend if problem.learner.imports else _blend_of_all(everything, space)
+        points.append(replace(largest, features=everything, size=size, bound=measure.most, blend=blend))
     if space.brief.search:  # Only the search on all rows shows its scores.
         return points[1:]
     tested = map(OuterTest(problem, space.splits[0], estimator).member, points[1:])

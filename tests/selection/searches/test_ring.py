@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
-from skerry import InputError
+from skerry import InputError, IslandSelector
 from skerry.selection import memory
 from skerry.selection.analysis.result import result_of
 from skerry.selection.data.settings import Settings
@@ -238,3 +239,11 @@ def test_any_tiny_table_gets_an_answer(seed, rows, features, classes):
     low, high = result.estimate.interval
     assert 0 <= low <= result.estimate.selected <= high < np.inf
     assert bool(result.selected) == result.estimate.signal
+
+
+def test_a_large_sparse_table_has_no_point_for_all_features(monkeypatch):
+    X = sparse.random(300, 15_000, density=0.01, format="csr", random_state=0)
+    y = X[:, :40].sum(axis=1).A1
+    monkeypatch.setattr(memory, "CELLS", 4_000_000)
+    selector = IslandSelector("linear", outer=0, evaluations=60, n_jobs=1).fit(X, y)
+    assert selector.front_["n_features"].max() < 1_000
