@@ -2,12 +2,13 @@
 
     python -m benchmarks.speed.kernels
 
-The limits are measured here too: loops that do nothing but vector arithmetic, or nothing but read a cached array.
+The limits are measured here too: BLAS's product of large matrices, and a loop that only reads a cached array.
 A kernel is credited with the operations that its method needs, and not with padding or bookkeeping.
 """
 
 import numba
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.common import cpu_seconds, print_table, table_of
 from skerry.selection.data.folds import folds
@@ -15,16 +16,7 @@ from skerry.selection.filters import FILTERS
 from skerry.selection.learners import LEARNERS, knn
 from skerry.selection.learners.boost.model import QUICK, SHARE, Booster
 from skerry.selection.learners.kernel.model import FEW_CENTRES
-from skerry.selection.numerics.vectors import DOUBLES, INTS, aligned, load, store
-
-
-@numba.njit
-def multiply_and_add(cells, rounds):
-    a, b, c, d = load(cells, 0), load(cells, DOUBLES), load(cells, 2 * DOUBLES), load(cells, 3 * DOUBLES)
-    e = load(cells, 4 * DOUBLES)
-    for _ in range(rounds):
-        a, b, c, d = a * e + e, b * e + e, c * e + e, d * e + e
-    store(cells, 0, a + b + c + d)
+from skerry.selection.numerics.vectors import INTS, aligned, load, store
 
 
 @numba.njit
@@ -75,7 +67,9 @@ def kernel_needs(k, n, _):
 
 
 if __name__ == "__main__":
-    doubles = rate(8 * DOUBLES * 10**7, lambda: multiply_and_add(aligned((5 * DOUBLES,), np.float64), 10**7))
+    square = np.random.default_rng(0).random((1_000, 1_000))
+    with threadpool_limits(1):
+        doubles = rate(2 * len(square) ** 3, lambda: square @ square)
     cached = aligned((2**12,), np.int32)
     reading = rate(cached.nbytes * 10**6, lambda: read(cached, 10**6))
     madelon = table_of("madelon")
