@@ -1,7 +1,6 @@
 """From the outer folds to an estimate, its interval and a test against guessing."""
 
 import math
-import zlib
 
 import msgspec
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..data.folds import effective_rows, variance_inflation
 from ..metrics.base import Metric
+from ..model.predicted import unpacked
 from ..problem import Problem
 from ..randomness import stream
 from ..records import Assessment
@@ -90,7 +90,7 @@ def estimate(run: Finished) -> Estimate | None:
         logs = np.log(losses)
         interval = interval[0], max(interval[1], math.exp(logs.mean() + min(_spread_of_the_next(logs), 3)))
     evidence = [
-        np.frombuffer(zlib.decompress(outcome.own_evidence or outcome.evidence), "<f4").reshape(len(test), -1)
+        unpacked(outcome.own_evidence or outcome.evidence, "<f4").reshape(len(test), -1)
         for outcome, test in zip(outcomes, tests, strict=True)
     ]
     p_value = guessing_p_value(
@@ -194,7 +194,7 @@ def _losses(assessments: list[Assessment]) -> Floats:
 
 
 def _predictions(assessments: list[Assessment]) -> Floats:
-    return np.concatenate([np.frombuffer(zlib.decompress(a.predictions), "<f8") for a in assessments])
+    return np.concatenate([unpacked(a.predictions, "<f8") for a in assessments])
 
 
 def _pooled(metric: Metric, truth: np.ndarray, predictions: Floats, weight: Floats) -> float:

@@ -1,11 +1,10 @@
 """What became of rows that no search saw, by the risk and the chance of surviving that they were given."""
 
-import zlib
-
 import msgspec
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..model.predicted import unpacked
 from ..targets.base import mid_ranks
 from ..targets.survival import kaplan_meier
 from .base import Finished
@@ -42,7 +41,7 @@ def survival(run: Finished) -> Survival | None:
         return None
     tests = [test for _, test in run.problem.outer]
     said = [
-        np.frombuffer(zlib.decompress(fold.evidence), "<f4").reshape(len(test), -1)
+        unpacked(fold.evidence, "<f4").reshape(len(test), -1)
         for fold, test in zip(run.folds, tests, strict=True)
     ]
     rows, first = np.unique(

@@ -39,17 +39,23 @@ class LeftOut(NamedTuple):
         return LeftOut(self.rows[places], self.folds[places], self.predicted.only(places))
 
 
+def packed(values: np.ndarray, kind: str) -> bytes:
+    """As an appraisal holds its arrays."""
+    return zlib.compress(values.astype(kind).tobytes(), 1)
+
+
+def unpacked(data: bytes, kind: str) -> np.ndarray:
+    return np.frombuffer(zlib.decompress(data), kind)
+
+
 def packed_rows(rows: Ints) -> bytes:
-    return zlib.compress(np.diff(rows, prepend=0).astype("<i4").tobytes(), 1)
+    return packed(np.diff(rows, prepend=0), "<i4")
 
 
 def left_out(folds: Sequence[Appraisal], classes: int) -> LeftOut | None:
     """Without the rows on which a learner failed. None if that leaves none, or the folds did not keep theirs."""
     if not folds or not all(fold.rows for fold in folds):
         return None
-
-    def unpacked(data: bytes, kind: str) -> np.ndarray:
-        return np.frombuffer(zlib.decompress(data), kind)
 
     rows = [unpacked(fold.rows, "<i4").cumsum() for fold in folds]
     values = np.concatenate([unpacked(fold.selected.predictions, "<f8") for fold in folds])

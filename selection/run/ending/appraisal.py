@@ -1,6 +1,5 @@
 """An outer fold's part in the estimate, once the other folds have chosen its size."""
 
-import zlib
 from functools import cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from ...data.folds import sample
 from ...learners import learner_named
 from ...learners.base import Forecast, ScorerFactory
 from ...learners.scorer import Folded, ModelScorer
-from ...model.predicted import packed_rows
+from ...model.predicted import packed, packed_rows
 from ...plan import SEARCH_ROWS
 from ...problem import Problem
 from ...randomness import stream
@@ -28,10 +27,10 @@ def appraised(problem: Problem, task: Appraise, estimator: ScorerFactory | None)
 
     def evidence(point: Member) -> bytes:
         kept = problem.table.kind.evidence(forecast(point.features, point.blend)[0].evidence)
-        return zlib.compress(kept.astype("<f4").tobytes(), 1)
+        return packed(kept, "<f4")
 
     def assessment(forecast: Forecast, rows: int) -> Assessment:
-        predictions = zlib.compress(forecast.predictions.astype("<f8").tobytes(), 1)
+        predictions = packed(forecast.predictions, "<f8")
         return Assessment(loss=test.loss(forecast), rows=rows, predictions=predictions)
 
     return Appraisal(
